@@ -1,0 +1,199 @@
+"""Eigenvalues of many small symmetric matrices, one matrix in each vector lane.
+
+Matrices are packed lower triangles with the lane index innermost, scaled to entries of order one.
+Householder steps make them tridiagonal, and root-free QR sweeps finish the job.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from eigenbrain.arrays import Array
+from eigenbrain.compiled import compiled
+from eigenbrain.spectral.lanes import NATIVE, accessors, if_greater, sqrt, store
+
+#: The QR sweep waits on divisions, so it interleaves several registers of matrices.
+GROUPS = 4
+WIDE = GROUPS * NATIVE
+_NEGLIGIBLE = 1e-60  # A squared length that is zero for every purpose, and far from underflow.
+_CONVERGED = 1e-31  # A squared off-diagonal entry at the level of round-off.
+
+load, splat = accessors(NATIVE)
+load_wide, splat_wide = accessors(WIDE)
+
+
+@compiled
+def _aligned(count: int) -> Array:
+    buffer = np.zeros(count + 8)
+    skip = (-np.intp(buffer.ctypes.data) % 64) // 8
+    return buffer[skip : skip + count]
+
+
+@compiled
+def _update_and_multiply(a: Array, work: Array, size: int) -> None:
+    """In one pass over the leading block: ``A -= u wᵀ + w uᵀ``, then ``p = A v``.
+
+    ``work`` interleaves u, w, v and p. Rows go two at a time to share their loads.
+    """
+    zero = splat(0.0)
+    first = size % 2
+    if first:
+        x = load(a, 0) - splat(2.0) * load(work, 0) * load(work, 1)
+        store(a, 0, x)
+        store(work, 3, x * load(work, 2))
+    for i in range(first, size, 2):
+        top = i * (i + 1) // 2
+        low = top + i + 1
+        u0, w0, v0 = load(work, 4 * i), load(work, 4 * i + 1), load(work, 4 * i + 2)
+        u1, w1, v1 = load(work, 4 * i + 4), load(work, 4 * i + 5), load(work, 4 * i + 6)
+        p0 = p1 = zero
+        for j in range(i):
+            u, w, v = load(work, 4 * j), load(work, 4 * j + 1), load(work, 4 * j + 2)
+            x = load(a, top + j) - u0 * w - w0 * u
+            y = load(a, low + j) - u1 * w - w1 * u
+            store(a, top + j, x)
+            store(a, low + j, y)
+            p0 = p0 + x * v
+            p1 = p1 + y * v
+            store(work, 4 * j + 3, load(work, 4 * j + 3) + x * v0 + y * v1)
+        x = load(a, top + i) - u0 * w0 - w0 * u0
+        y = load(a, low + i) - u1 * w0 - w1 * u0
+        z = load(a, low + i + 1) - u1 * w1 - w1 * u1
+        store(a, top + i, x)
+        store(a, low + i, y)
+        store(a, low + i + 1, z)
+        store(work, 4 * i + 3, p0 + x * v0 + y * v1)
+        store(work, 4 * i + 7, p1 + y * v0 + z * v1)
+
+
+@compiled
+def _tridiagonalise(a: Array, work: Array, size: int, diagonal: Array, squares: Array, group: int) -> None:
+    """Fill one group of lanes with the diagonal, and with ``squares[k]`` for the entry ``(k, k - 1)``."""
+    zero, one = splat(0.0), splat(1.0)
+    work[:] = 0.0
+    for k in range(size - 1, -1, -1):
+        # The previous step's update is still owed; row k gets it now and gives the next reflector.
+        row = k * (k + 1) // 2
+        uk, wk = load(work, 4 * k), load(work, 4 * k + 1)
+        store(diagonal, k * GROUPS + group, load(a, row + k) - uk * wk - wk * uk)
+        if k == 0:
+            break
+        square = last = zero
+        for j in range(k):
+            last = load(a, row + j) - uk * load(work, 4 * j + 1) - wk * load(work, 4 * j)
+            store(work, 4 * j + 2, last)
+            square = square + last * last
+        store(squares, k * GROUPS + group, square)
+        length = sqrt(square)
+        length = if_greater(last, zero, length, zero - length)
+        store(work, 4 * k - 2, last + length)
+        tau = if_greater(square, splat(_NEGLIGIBLE), one / (square + last * length), zero)
+        _update_and_multiply(a, work, k)
+        product = zero
+        for j in range(k):
+            product = product + load(work, 4 * j + 2) * load(work, 4 * j + 3)
+        half = splat(0.5) * tau * product
+        for j in range(k):
+            v = load(work, 4 * j + 2)
+            store(work, 4 * j, v)
+            store(work, 4 * j + 1, tau * (load(work, 4 * j + 3) - half * v))
+
+
+@compiled
+def _sweep(diagonal: Array, squares: Array, shifts: Array, last: int) -> None:
+    """One shifted QR step of Pal, Walker and Kahan, which starts afresh where a lane's matrix splits."""
+    zero, one, shift = splat_wide(0.0), splat_wide(1.0), load_wide(shifts, 0)
+    cosine, sine, converged = one, zero, splat_wide(_CONVERGED)
+    gamma = load_wide(diagonal, 0) - shift
+    pivot = gamma * gamma
+    for i in range(last):
+        square = load_wide(squares, i + 1)
+        square = if_greater(square, converged, square, zero)
+        store(squares, i, sine * (pivot + square))
+        pivot = if_greater(square, zero, pivot, one)
+        radius = pivot + square
+        inverse, secant, limit = one / radius, radius / pivot, cosine * square
+        cosine, sine = pivot * inverse, square * inverse
+        entry, previous = load_wide(diagonal, i + 1), gamma
+        gamma = cosine * (entry - shift) - sine * previous
+        store(diagonal, i, previous + (entry - gamma))
+        pivot = if_greater(pivot, splat_wide(1e-250), gamma * gamma * secant, limit)
+    store(squares, last, sine * pivot)
+    store(diagonal, last, shift + gamma)
+
+
+@compiled
+def _diagonalise(diagonal: Array, squares: Array, shifts: Array, size: int) -> bool:
+    """Sweep until every lane is diagonal. Each lane deflates at its own pace."""
+    ends = np.full(WIDE, size - 1)
+    for _ in range(30 * size):
+        last = 0
+        for lane in range(WIDE):
+            end = ends[lane]
+            while end > 0 and squares[end * WIDE + lane] <= _CONVERGED:
+                end -= 1
+            ends[lane] = end
+            if end > 0:
+                square, corner = squares[end * WIDE + lane], diagonal[end * WIDE + lane]
+                half = 0.5 * (diagonal[(end - 1) * WIDE + lane] - corner)
+                shifts[lane] = corner - square / (half + math.copysign(math.sqrt(half * half + square), half))
+                last = max(last, end)
+        if last == 0:
+            return True
+        _sweep(diagonal, squares, shifts, last)
+    return False
+
+
+@compiled
+def _normalise(a: Array, scales: Array, size: int) -> None:
+    """Turn packed adjacencies with an empty diagonal into normalised Laplacians."""
+    zero, one = splat(0.0), splat(1.0)
+    for i in range(size):
+        row, degree = i * (i + 1) // 2, zero
+        for j in range(i):
+            weight = load(a, row + j)
+            degree = degree + weight
+            store(scales, j, load(scales, j) + weight)
+        store(scales, i, degree)
+    for i in range(size):
+        row, degree = i * (i + 1) // 2, load(scales, i)
+        scale = if_greater(degree, zero, one / sqrt(degree), zero)
+        store(scales, i, scale)
+        for j in range(i):
+            store(a, row + j, load(a, row + j) * (zero - scale) * load(scales, j))
+        store(a, row + i, if_greater(degree, zero, one, zero))
+
+
+@compiled
+def _unite(a: Array, left: Any, right: Any, lane: int, add: bool) -> None:
+    # The normalised Laplacian ignores scale, so the sum serves for the mean.
+    if add:
+        for entry in range(len(left)):
+            a[entry * NATIVE + lane] = np.float64(left[entry]) + np.float64(right[entry])
+    else:
+        for entry in range(len(left)):
+            a[entry * NATIVE + lane] = max(left[entry], right[entry])
+
+
+@compiled
+def solve_unions(left: Array, right: Array, pairs: Array, add: bool, spectra: Array) -> bool:
+    """Write the unsorted Laplacian spectrum of each pair's union. False means no convergence."""
+    count, size = spectra.shape
+    a, work = _aligned(left.shape[1] * NATIVE), _aligned(4 * size * NATIVE)
+    diagonal, squares, shifts = _aligned(size * WIDE), _aligned(size * WIDE), _aligned(WIDE)
+    for start in range(0, count, WIDE):
+        diagonal[:] = 0.0
+        squares[:] = 0.0
+        for group in range(min(GROUPS, (count - start + NATIVE - 1) // NATIVE)):
+            for lane in range(NATIVE):
+                pair = min(start + group * NATIVE + lane, count - 1)
+                _unite(a, left[pairs[pair, 0]], right[pairs[pair, 1]], lane, add)
+            _normalise(a, work, size)
+            _tridiagonalise(a, work, size, diagonal, squares, group)
+        if not _diagonalise(diagonal, squares, shifts, size):
+            return False
+        for lane in range(min(WIDE, count - start)):
+            for i in range(size):
+                spectra[start + lane, i] = diagonal[i * WIDE + lane]
+    return True

@@ -1,0 +1,1 @@
+"""From images and series to the numbers that models take, and the adjustment of those numbers."""

@@ -1,0 +1,126 @@
+"""Regional time series to connectivity, and matrices of any origin to a common scale.
+
+A missing region has NaN in its whole row and column.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eigenbrain.arrays import Array, divide, upper_triangle, with_diagonal
+from eigenbrain.errors import InputError, require_choice
+
+CONNECTIVITIES = ("correlation", "partial", "covariance")
+MATRIX_KINDS = ("correlation", "fisher-z", "covariance", "weights")
+#: Fixed, unlike Ledoit-Wolf shrinkage, so that scan length does not set the size of the values.
+PARTIAL_RIDGE = 0.1
+_ROUNDING = 1e-3
+_LARGEST_Z = 8.0
+
+
+def connectivity(series: ArrayLike, kind: str = "correlation") -> Array:
+    """The ``correlation``, ``partial`` correlation or ``covariance`` of a frames x regions array.
+
+    A region that is constant, or that has a gap, is missing. Frames that are empty everywhere are dropped.
+    """
+    require_choice("connectivity", kind, CONNECTIVITIES)
+    frames = np.asarray(series, dtype=np.float64)
+    frames = frames[~np.isnan(frames).all(1)]
+    present = np.isfinite(frames).all(0)
+    present[present] = np.ptp(frames[:, present], axis=0) > 1e-12 * np.abs(frames[:, present]).max(0)
+    centred = frames[:, present] - frames[:, present].mean(0)
+    values = centred.T @ centred / (len(frames) - 1)
+    if kind != "covariance":
+        values = _unit_diagonal(values)
+    if kind == "partial":
+        precision = np.linalg.inv(values + PARTIAL_RIDGE * np.eye(len(values)))
+        values = with_diagonal(-_unit_diagonal((precision + precision.T) / 2), 1)
+    matrix = np.full((len(present), len(present)), np.nan)
+    matrix[np.ix_(present, present)] = values
+    return matrix
+
+
+def _unit_diagonal(covariances: Array) -> Array:
+    scale = divide(1.0, np.sqrt(np.diagonal(covariances, axis1=-2, axis2=-1).clip(0)))
+    return with_diagonal(covariances * (scale[..., :, None] * scale[..., None, :]), 1)
+
+
+def symmetric(matrix: Array) -> Array:
+    """One square matrix made whole: a lone triangle is mirrored, and real asymmetry is refused."""
+    if np.array_equal(matrix, matrix.T, equal_nan=True):
+        return matrix
+    values = with_diagonal(np.nan_to_num(matrix, posinf=0, neginf=0), 0)
+    above = ~np.tri(len(matrix), dtype=bool)
+    if not values[above.T].any() and values[above].any():
+        return np.where(above, matrix, matrix.T)
+    if not values[above].any():
+        return np.where(above, matrix.T, matrix)
+    gaps = np.abs(values - values.T)
+    if gaps.max() > _ROUNDING * np.abs(values).max():
+        row, column = np.unravel_index(gaps.argmax(), gaps.shape)
+        raise InputError(
+            f"The matrix is not symmetric: row {row + 1}, column {column + 1} holds {matrix[row, column]:g} "
+            f"and its mirror holds {matrix[column, row]:g}",
+            "Give undirected connectivity, or one triangle of it.",
+        )
+    return np.divide(matrix + matrix.T, 2)
+
+
+def present_regions(matrices: Array) -> Array:
+    """Which regions have any value off the diagonal: ``(..., regions)``."""
+    known = ~np.isnan(matrices)
+    return np.greater(known.sum(-1), np.diagonal(known, axis1=-2, axis2=-1))
+
+
+def _matrix_kind(matrix: Array) -> str:
+    present = present_regions(matrix)
+    matrix = matrix[np.ix_(present, present)]
+    diagonal, values = np.diagonal(matrix), np.nan_to_num(upper_triangle(matrix), posinf=0, neginf=0)
+    if np.isin(values, (0, 1)).all():
+        return "weights"
+    peak, whole = np.abs(values).max(), (values == values.round()).all()
+    diagonal = diagonal[np.nan_to_num(matrix).any(1)]  # An empty region is often a row of zeros.
+    if np.isinf(diagonal).all():
+        return "weights" if whole or peak > _LARGEST_Z else "fisher-z"
+    if (np.abs(diagonal - 1) < _ROUNDING).all() and peak <= 1 + _ROUNDING:
+        return "correlation"
+    filled = np.nan_to_num(matrix, posinf=0, neginf=0)
+    if (diagonal > 0).all() and not whole and _nearly_definite(filled):
+        # arctanh of a diagonal that round-off left just under 1 is large, and not a variance.
+        return (
+            "fisher-z" if diagonal.min() > max(_LARGEST_Z / 2, 3 * peak) and _is_z(diagonal) else "covariance"
+        )
+    if whole or peak > _LARGEST_Z:
+        return "weights"
+    kind, correlations = ("correlation", filled) if peak <= 1 + _ROUNDING else ("fisher-z", np.tanh(filled))
+    signed = values.min() < 0
+    return kind if signed or _nearly_definite(with_diagonal(correlations, 1)) else "weights"
+
+
+def _is_z(diagonal: Array) -> bool:
+    return bool(np.ptp(diagonal) < 1e-6 or (diagonal > 17).all() and (diagonal < 19).all())  # noqa: RUF021
+
+
+def _nearly_definite(matrix: Array) -> bool:
+    eigenvalues = np.linalg.eigvalsh(matrix)
+    return bool(eigenvalues[0] > -_ROUNDING * eigenvalues[-1])
+
+
+def matrix_kind(matrices: Array) -> str:
+    """Which of ``MATRIX_KINDS`` a stack holds, by the vote of up to 51 of its matrices."""
+    votes = [_matrix_kind(matrix) for matrix in matrices[:: max(1, len(matrices) // 25)]]
+    kind = max(MATRIX_KINDS, key=votes.count)
+    # Small z values look like correlations, but a correlation never passes 1.
+    if kind == "correlation" and any(
+        _matrix_kind(matrix) == "fisher-z" for matrix in matrices if not (np.diagonal(matrix) == 1).any()
+    ):
+        return "fisher-z"
+    return kind
+
+
+def as_strengths(matrices: Array, kind: str) -> Array:
+    """Correlations, or weights as they are, with a zero diagonal and zeros for missing regions."""
+    if kind == "covariance":
+        matrices = _unit_diagonal(np.nan_to_num(matrices))
+    values = with_diagonal(np.tanh(matrices) if kind == "fisher-z" else matrices, 0)
+    values[np.isnan(values)] = 0
+    return values

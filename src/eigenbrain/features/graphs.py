@@ -1,0 +1,120 @@
+"""Graphs in one form, whatever they came as, and the thresholds that turn connectivity into graphs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from eigenbrain.arrays import Array, upper_triangle, with_diagonal
+from eigenbrain.errors import InputError
+from eigenbrain.features.connectivity import present_regions, symmetric
+from eigenbrain.limits import require_within
+
+THRESHOLD_SLACK = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """A graph whose nodes are unrelated to those of other graphs, with an optional label on each node."""
+
+    adjacency: Array
+    labels: tuple[str, ...] | None = None
+
+
+def _as_graph(item: Any) -> Graph:
+    if isinstance(item, Graph):
+        return item
+    labels = None
+    if hasattr(item, "nodes"):  # NetworkX, which users bring with their graphs.
+        require_within("regions", len(item))
+        # Sorted, so that graphs on the same nodes line up whatever order they were built in.
+        nodes = sorted(item, key=lambda node: (type(node).__name__, node))
+        place = {node: index for index, node in enumerate(nodes)}
+        adjacency = np.zeros((len(nodes), len(nodes)))
+        for first, second, weight in item.edges(data="weight", default=1.0):
+            adjacency[place[first], place[second]] += weight
+            if not item.is_directed():
+                adjacency[place[second], place[first]] = adjacency[place[first], place[second]]
+        if any("label" in item.nodes[node] for node in nodes):
+            labels = tuple(str(item.nodes[node].get("label", "")) for node in nodes)
+    elif sparse.issparse(item):
+        require_within("regions", item.shape[0])
+        adjacency = item.toarray().astype(np.float64)
+    else:
+        adjacency = np.asarray(item, dtype=np.float64)
+    if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1] or not adjacency.size:
+        raise InputError(
+            f"Expected a square matrix for each subject, got shape {adjacency.shape}",
+            "Give subjects x regions x regions; for one subject, X[None].",
+        )
+    return Graph(symmetric(adjacency), labels)
+
+
+def as_graphs(items: Any) -> list[Graph]:
+    """Symmetric dense graphs from arrays, SciPy sparse matrices or NetworkX graphs."""
+    graphs = [_as_graph(item) for item in items]
+    if not graphs:
+        raise InputError("There are no subjects", "Give at least one matrix or graph.")
+    return graphs
+
+
+def share_nodes(items: Sequence[Any]) -> bool:
+    """Whether node i means the same in every item: all are the same size, and none is a ``Graph``."""
+    if any(isinstance(item, Graph) for item in items):
+        return False
+    return len({frozenset(item) if hasattr(item, "nodes") else np.shape(item) for item in items}) == 1
+
+
+def as_stack(items: Any) -> Array:
+    """Symmetric float64 matrices of one size: ``(subjects, regions, regions)``."""
+    graphs = as_graphs(items)
+    if len(sizes := {len(graph.adjacency) for graph in graphs}) > 1:
+        raise InputError(
+            f"The matrices have from {min(sizes)} to {max(sizes)} regions",
+            "This model needs the same regions for every subject.",
+        )
+    whole = isinstance(items, np.ndarray) and items.dtype == np.float64
+    if whole and all(np.may_share_memory(graph.adjacency, items) for graph in graphs):
+        return np.asarray(items)
+    return np.stack([graph.adjacency for graph in graphs])
+
+
+def edge_weights(adjacency: Array) -> Array:
+    """Adjacencies fit for a Laplacian: a missing value is no edge, and no weight is negative."""
+    weights = with_diagonal(adjacency, 0)
+    weights[np.isnan(weights)] = 0
+    if weights.min() < 0 or weights.max() == np.inf:
+        raise InputError(
+            "A graph has a negative or infinite edge weight",
+            "Threshold connectivity first, as EntropyKernelClassifier does.",
+        )
+    return weights
+
+
+def density_threshold(strengths: Array, missing: Array, density: float) -> float:
+    """The ``round(density P)``-th largest of the P pairs that are present, in one matrix or a stack."""
+    values = upper_triangle(strengths)[~upper_triangle(missing)]
+    kept = round(density * len(values))
+    return float(np.partition(values, -kept)[-kept]) if kept else np.inf
+
+
+def missing_pairs(matrices: Array) -> Array:
+    """Which pairs have a missing region at either end."""
+    absent = ~present_regions(matrices)
+    return np.logical_or(absent[..., :, None], absent[..., None, :])
+
+
+def threshold_graph(strengths: Array, threshold: float, weighted: bool = False) -> Array:
+    """Edges at or above the threshold, ties included and exact zeros left out."""
+    edges = (strengths >= threshold - THRESHOLD_SLACK) & (strengths != 0)
+    return np.where(edges, strengths.clip(0), 0) if weighted else np.asarray(edges)
+
+
+def nearest_neighbours(distances: Array, count: int) -> Array:
+    """Edges from each node to its ``count`` nearest others, ties included, made symmetric."""
+    distances = with_diagonal(distances, np.inf)
+    rank = min(count, distances.shape[-1] - 1) - 1
+    edges = distances <= np.partition(distances, rank, axis=-1)[..., rank, None] + 1e-9
+    return np.logical_or(edges, np.swapaxes(edges, -1, -2))

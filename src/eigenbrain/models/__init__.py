@@ -1,0 +1,1 @@
+"""Scikit-learn estimators, all built on the three stages in ``stages``."""

@@ -1,5 +1,6 @@
 """Names for array types, and the few array helpers that every layer needs."""
 
+import re
 from typing import Any, Literal
 
 import numpy as np
@@ -46,3 +47,10 @@ def chunks(count: int, size: int) -> list[slice]:
     """Slices of at most ``size`` that cover ``count`` items."""
     size = max(1, size)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def natural_key(text: str) -> tuple[list[str], str]:
+    """Sorts sub-2 before sub-10, whatever the case."""
+    return [
+        part.rjust(30, "0") if part.isdecimal() else part for part in re.split(r"(\d+)", text.casefold())
+    ], text

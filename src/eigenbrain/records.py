@@ -16,7 +16,7 @@ _TYPES: dict[str, type] = {}
 def record(cls: type[T]) -> type[T]:
     """Make a frozen dataclass that a model file may hold. Its name and fields are part of that format."""
     _TYPES[cls.__name__] = cls
-    return dataclasses.dataclass(frozen=True, eq=False)(cls)
+    return dataclasses.dataclass(frozen=True, eq=False, repr="__repr__" not in vars(cls))(cls)
 
 
 def encode(value: Any, store: Callable[[Array], str]) -> Any:

@@ -71,24 +71,27 @@ class _Runtime:
 
 
 _DEFAULT = _Runtime()
+_IN_TASK = _Runtime()
 _current: ContextVar[_Runtime] = ContextVar("runtime", default=_DEFAULT)
 
 
 @contextmanager
 def running(
-    jobs: int = -1,
+    jobs: int | None = None,
     scheduler: str | None = None,
     cache: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Iterator[None]:
     """Set how the work inside the block runs.
 
-    ``jobs`` counts cores, with -1 for all. ``scheduler`` is the address of a Dask scheduler. ``cache`` is
-    a folder for finished work; it holds subject data. ``progress`` gets a title, the steps done and the total.
+    ``jobs`` counts cores, with -1 for all. ``scheduler`` is the address of a Dask scheduler. ``cache`` is a
+    folder for finished work, and holds subject data. ``progress`` gets a title, steps done and their total.
+    What is not given comes from an outer block; without one, every core is used.
     """
     if jobs == 0:
         raise InputError("--jobs cannot be 0", "Give a number of cores, or -1 for all.")
     outer = _current.get()
+    jobs = jobs or (-1 if outer is _DEFAULT else outer.jobs)
     store = Cache(Path(cache)) if cache else outer.cache or Cache(None)
     with ExitStack() as stack:
         if scheduler:
@@ -129,9 +132,11 @@ def blas_threads(count: int) -> Any:
     return _thread_pools().limit(limits=count, user_api="blas")
 
 
-def _as_task(function: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+def _as_task(function: Callable[..., T], arguments: tuple[Any, ...], caller: int | None = None) -> T:
+    if caller not in (None, os.getpid()):
+        blas_threads(1)  # For good: a worker process has no other work.
     # Work nested inside a task stays on that task's core.
-    token = _current.set(_DEFAULT)
+    token = _current.set(_IN_TASK)
     try:
         return function(*arguments)
     finally:
@@ -144,19 +149,22 @@ def parallel_map(
     title: str,
     jobs: int | None = None,
     one_at_a_time: bool = False,
+    processes: bool = False,
 ) -> Iterator[T]:
     """Yield ``function(*task)`` for each task, in order.
 
     Each task gets one core, so results do not depend on the number of workers. Tasks too large to share
-    the memory run ``one_at_a_time`` and get all the cores instead.
+    the memory run ``one_at_a_time`` and get all the cores instead. Local workers are threads, unless
+    ``processes`` is set for long tasks that hold the interpreter lock.
     """
     runtime, workers = _current.get(), worker_count(jobs)
     with blas_threads(min(workers, joblib.cpu_count()) if one_at_a_time else 1):
         if one_at_a_time or workers == 1 or len(tasks) < 2:
             results = (_as_task(function, task) for task in tasks)
         else:
-            pool = joblib.Parallel(n_jobs=workers, prefer="threads", return_as="generator")
-            results = pool(joblib.delayed(_as_task)(function, task) for task in tasks)
+            prefer, caller = "processes" if processes else "threads", os.getpid()
+            pool = joblib.Parallel(n_jobs=workers, prefer=prefer, return_as="generator")
+            results = pool(joblib.delayed(_as_task)(function, task, caller) for task in tasks)
         if runtime.progress and tasks:
             runtime.progress(title, 0, len(tasks))
         for done, result in enumerate(results, 1):

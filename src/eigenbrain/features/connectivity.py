@@ -13,8 +13,8 @@ CONNECTIVITIES = ("correlation", "partial", "covariance")
 MATRIX_KINDS = ("correlation", "fisher-z", "covariance", "weights")
 #: Fixed, unlike Ledoit-Wolf shrinkage, so that scan length does not set the size of the values.
 PARTIAL_RIDGE = 0.1
-_ROUNDING = 1e-3
-_LARGEST_Z = 8.0
+ROUNDING = 1e-3
+LARGEST_Z = 8.0
 
 
 def connectivity(series: ArrayLike, kind: str = "correlation") -> Array:
@@ -55,7 +55,7 @@ def symmetric(matrix: Array) -> Array:
     if not values[above].any():
         return np.where(above, matrix.T, matrix)
     gaps = np.abs(values - values.T)
-    if gaps.max() > _ROUNDING * np.abs(values).max():
+    if gaps.max() > ROUNDING * np.abs(values).max():
         row, column = np.unravel_index(gaps.argmax(), gaps.shape)
         raise InputError(
             f"The matrix is not symmetric: row {row + 1}, column {column + 1} holds {matrix[row, column]:g} "
@@ -80,18 +80,18 @@ def _matrix_kind(matrix: Array) -> str:
     peak, whole = np.abs(values).max(), (values == values.round()).all()
     diagonal = diagonal[np.nan_to_num(matrix).any(1)]  # An empty region is often a row of zeros.
     if np.isinf(diagonal).all():
-        return "weights" if whole or peak > _LARGEST_Z else "fisher-z"
-    if (np.abs(diagonal - 1) < _ROUNDING).all() and peak <= 1 + _ROUNDING:
+        return "weights" if whole or peak > LARGEST_Z else "fisher-z"
+    if (np.abs(diagonal - 1) < ROUNDING).all() and peak <= 1 + ROUNDING:
         return "correlation"
     filled = np.nan_to_num(matrix, posinf=0, neginf=0)
     if (diagonal > 0).all() and not whole and _nearly_definite(filled):
         # arctanh of a diagonal that round-off left just under 1 is large, and not a variance.
         return (
-            "fisher-z" if diagonal.min() > max(_LARGEST_Z / 2, 3 * peak) and _is_z(diagonal) else "covariance"
+            "fisher-z" if diagonal.min() > max(LARGEST_Z / 2, 3 * peak) and _is_z(diagonal) else "covariance"
         )
-    if whole or peak > _LARGEST_Z:
+    if whole or peak > LARGEST_Z:
         return "weights"
-    kind, correlations = ("correlation", filled) if peak <= 1 + _ROUNDING else ("fisher-z", np.tanh(filled))
+    kind, correlations = ("correlation", filled) if peak <= 1 + ROUNDING else ("fisher-z", np.tanh(filled))
     signed = values.min() < 0
     return kind if signed or _nearly_definite(with_diagonal(correlations, 1)) else "weights"
 
@@ -102,7 +102,7 @@ def _is_z(diagonal: Array) -> bool:
 
 def _nearly_definite(matrix: Array) -> bool:
     eigenvalues = np.linalg.eigvalsh(matrix)
-    return bool(eigenvalues[0] > -_ROUNDING * eigenvalues[-1])
+    return bool(eigenvalues[0] > -ROUNDING * eigenvalues[-1])
 
 
 def matrix_kind(matrices: Array) -> str:

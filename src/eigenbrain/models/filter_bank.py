@@ -99,7 +99,7 @@ class FilterBankClassifier(StagedClassifier):
         blocks = chunks(count, 400_000 // size**2)
         tasks = [(data[rows], layout.matrices, self.shift, self.diffusion_time) for rows in blocks]
         for filtered, rows in zip(
-            parallel_map(_filtered, tasks, "Filtering connectomes", self.n_jobs), blocks
+            parallel_map(_filtered, tasks, "Filtering connectomes", self.n_jobs), blocks, strict=True
         ):
             for name, vectors in zip(_FILTERS, filtered):
                 views[name][rows] = vectors

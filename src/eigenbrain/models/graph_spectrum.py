@@ -70,7 +70,9 @@ class GraphSpectrumClassifier(StagedClassifier):
         batches = [rows[part] for rows, size in alike for part in chunks(len(rows), int(1e6 // size**2))]
         tasks = [([data[row] for row in rows], layout) for rows in batches]
         entropies = np.empty((len(data), 1 + len(layout.node_labels), 2 * len(BETAS)))
-        for values, rows in zip(parallel_map(_entropies, tasks, "Graph spectra", self.n_jobs), batches):
+        for values, rows in zip(
+            parallel_map(_entropies, tasks, "Graph spectra", self.n_jobs), batches, strict=True
+        ):
             entropies[rows] = values
         views = {"counts": counts, "entropies": entropies[:, 0]}
         if len(layout.node_labels) > 1:

@@ -81,6 +81,11 @@ class Head:
         best = values.max(1, keepdims=True)
         return np.where(values >= best - TIE, best, values)
 
+    def decision_function(self, evidence: Array) -> Array:
+        """Decisions as scikit-learn shapes them: for two classes, the log odds of the second."""
+        values = self.decisions(evidence)
+        return np.subtract(values[:, 1], values[:, 0]) if values.shape[1] == 2 else values
+
     def probabilities(self, evidence: Array) -> Array:
         return softmax(self.temperature * self.decisions(evidence))
 

@@ -23,7 +23,8 @@ class Layout:
     node_labels: tuple[str, ...] = ()
 
 
-def _kind(X: Any, takes: Sequence[Kind]) -> Kind:
+def input_kind(X: Any, takes: Sequence[Kind]) -> Kind:
+    """Which of the kinds in ``takes`` the input is."""
     if len(takes) == 1:
         return takes[0]
     if isinstance(X, list | tuple) or getattr(X, "dtype", None) == np.dtype(object):
@@ -52,7 +53,7 @@ def _regional(X: Any, estimator: Any, reset: bool) -> Array:
 
 def describe(X: Any, takes: Sequence[Kind], estimator: Any) -> tuple[Any, Layout]:
     """Training input in its working form, and its layout."""
-    kind = _kind(X, takes)
+    kind = input_kind(X, takes)
     if kind == "graphs":
         graphs = as_graphs(X)
         labels = sorted({label for graph in graphs for label in graph.labels or ()})

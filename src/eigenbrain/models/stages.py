@@ -239,8 +239,7 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def decision_function(self, X: Any) -> Array:
         """Log odds with priors: of ``classes_[1]`` for two classes, else one column a class."""
         evidence = self.evidence(X)
-        values = self.rule_.head.decisions(evidence)
-        return np.subtract(values[:, 1], values[:, 0]) if len(self.classes_) == 2 else values
+        return self.rule_.head.decision_function(evidence)
 
     def predict_proba(self, X: Any) -> Array:
         """Probabilities, calibrated on held-out training scores. The largest is the predicted class."""

@@ -33,6 +33,6 @@ def gaussian_variances(frequencies: Array, noise: float) -> Array:
 
 
 def gaussian_energy(coefficients: Array, frequencies: Array, noise: float = 0.1) -> Array:
-    """``Σ z_k² / v_k + log v_k`` with ``gaussian_variances``: minus twice the log density, plus a constant."""
+    """``Σ z_k² / v_k + log v_k`` with ``gaussian_variances``: -2 log density, plus a constant."""
     variances = gaussian_variances(frequencies, noise)
     return np.asarray((coefficients**2 / variances + np.log(variances)).sum(-1))

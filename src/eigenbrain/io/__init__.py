@@ -1,0 +1,1 @@
+"""Readers that make a ``Cohort``. No other code knows an input format."""

@@ -1,0 +1,104 @@
+"""Edge lists: two nodes and an optional weight on each line."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from eigenbrain.arrays import Array, natural_key
+from eigenbrain.errors import InputError, listing
+from eigenbrain.io.grid import Grid, commonest, extent
+from eigenbrain.io.numbers import is_number, parse_numbers
+from eigenbrain.io.schema import Schema
+from eigenbrain.io.stored import Stored
+from eigenbrain.io.tables import name_key, tidy
+from eigenbrain.limits import require_within
+
+_HEADING = re.compile(r"(source|from|src|node|region|roi|row)_?(1|a|i)?|i|u")
+
+
+@dataclass(frozen=True)
+class Edges:
+    """``ends`` is edges x 2 indices into ``nodes``."""
+
+    nodes: tuple[str, ...]
+    ends: Array
+    weights: Array
+
+    def matrix(self, place: dict[str, int], regions: tuple[str, ...]) -> Stored:
+        """The adjacency on the cohort's regions. An edge that is listed one way goes both ways."""
+        if unknown := [node for node in self.nodes if node not in place]:
+            raise InputError(
+                f"The nodes {listing(unknown)} are not among the regions", "Use one atlas for all."
+            )
+        first, second = np.array([place[node] for node in self.nodes])[self.ends].T
+        values = np.zeros((len(regions), len(regions)))
+        values[second, first] = self.weights
+        values[first, second] = self.weights
+        for edge in np.flatnonzero((values[first, second] != self.weights) & ~np.isnan(self.weights))[:1]:
+            cause = f"The edge {regions[first[edge]]} to {regions[second[edge]]} is listed twice, with two weights"
+            raise InputError(cause, "List each edge once.")
+        return Stored(values, columns=regions)
+
+
+def _node(cell: str) -> str:
+    """A node's name. NumPy writes the number 3 as 3.000000e+00."""
+    text = tidy(cell)
+    return (
+        str(int(float(text)))
+        if re.fullmatch(r"\d{1,9}(\.\d*(e\+0\d)?)?", text) and float(text) % 1 == 0
+        else text
+    )
+
+
+def read_edges(grid: Grid) -> Edges | None:
+    """The edges, or None if the rows are not an edge list."""
+    body = [
+        (line, row) for line, row in zip(grid.lines, grid.rows) if not row[0].lstrip().startswith(("#", "%"))
+    ]
+    width = commonest(extent(row) for _, row in body[:200])[0] if body else 0
+    if width not in (2, 3) or extent(body[-1][1]) > 3:
+        return None
+    body = body[next(index for index, (_, row) in enumerate(body) if extent(row) >= width) :]
+    top = body[0][1]
+    named = bool(_HEADING.fullmatch(name_key(top[0]))) and name_key(top[1]) != name_key(body[-1][1][0])
+    headed = not is_number(top[-1 if width == 2 else 2]) and (is_number(body[-1][1][width - 1]) or named)
+    body = body[headed:]
+    square = len(body) == width or (width == 3 and len(body) == 2 and not top[0].strip())
+    if not body or (
+        square and not (headed and named) and Path(grid.path).suffix not in (".edgelist", ".edges")
+    ):
+        return None
+    for line, row in body:
+        if extent(row) != width:
+            raise InputError(
+                f"Line {line} has {extent(row)} cells, and the other edges {width}", "Correct it."
+            )
+    cells, ends = np.unique([row[:2] for _, row in body], return_inverse=True)
+    nodes = tuple(map(_node, cells.tolist()))
+    if any(is_number(node) and not node.isdecimal() for node in nodes):
+        return None
+    lines, weights = [line for line, _ in body], [row[2:3] if width == 3 else ["1"] for _, row in body]
+    return Edges(nodes, ends.reshape(-1, 2), parse_numbers(weights, lines, ["3"], grid.delimiter)[:, 0])
+
+
+def node_places(nodes: Collection[str], known: Schema | None) -> tuple[dict[str, int], tuple[str, ...]]:
+    """Where each node goes, and the regions: those that are known if the nodes fit them, else the nodes."""
+    if known is not None and known.named:
+        keys: list[Sequence[object]] = [known.regions]
+        if known.atlas and known.atlas.names == known.regions:
+            keys.append(known.atlas.values)
+        # Positions count only if the first or the last of them shows where the counting starts.
+        count = len(known.regions)
+        keys += [range(count)] * ("0" in nodes) + [range(1, count + 1)] * (str(count) in nodes)
+        for key in keys:
+            place = {str(name): index for index, name in enumerate(key)}
+            if place.keys() >= set(nodes):
+                return place, known.regions
+    regions = tuple(sorted(nodes, key=natural_key))
+    if all(node.isdecimal() for node in regions) and int(regions[-1]) < 2 * len(regions):
+        regions = tuple(map(str, range(min(1, int(regions[0])), int(regions[-1]) + 1)))
+    require_within("regions", len(regions))
+    return {name: index for index, name in enumerate(regions)}, regions

@@ -1,0 +1,1 @@
+"""Splits, metrics, permutations and confounds; trained models and their files."""

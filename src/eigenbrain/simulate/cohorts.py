@@ -35,7 +35,7 @@ def simulate_regional(
     classes: Sequence[str] = CLASSES,
     seed: int = 0,
 ) -> Simulated:
-    """Subjects x regions x features. The first feature falls by ``effect`` noise deviations in a fifth of regions.
+    """Subjects x regions x features. The first feature falls by ``effect`` SDs in a fifth of the regions.
 
     The population does not depend on ``seed``, so another seed gives new subjects for a trained model.
     """

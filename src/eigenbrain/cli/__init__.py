@@ -1,0 +1,42 @@
+"""The command line. It loads no numerical library until a command runs."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from eigenbrain.cli import check, demo, evaluate, extract, predict, train
+from eigenbrain.cli.terminal import show_problems
+from eigenbrain.errors import InputError
+from eigenbrain.version import __version__
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich"
+)
+for command in (demo.demo, check.check, extract.extract, evaluate.evaluate, train.train, predict.predict):
+    app.command(no_args_is_help=command is not demo.demo)(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"eigenbrain {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Classify subjects from brain graphs with spectral methods. A research tool, not a medical device."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Bad input exits with status 2 and a message."""
+    try:
+        app(arguments, prog_name="eigenbrain")
+    except InputError as error:
+        show_problems(error.problems)
+        sys.exit(2)

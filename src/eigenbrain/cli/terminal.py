@@ -1,0 +1,78 @@
+"""What commands print. Users' text is never read as markup."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from eigenbrain.errors import Problem, listing
+
+_LOG_SECONDS = 30
+
+
+def _printable(text: object) -> str:
+    """Without control characters, and without letters that this terminal cannot show."""
+    shown = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in str(text))
+    encoding = sys.stdout.encoding or "utf-8"
+    return shown.encode(encoding, "replace").decode(encoding)
+
+
+def say(*lines: object) -> None:
+    for line in lines:
+        print(_printable(line), flush=True)
+
+
+def show_notes(notes: Iterable[str], excluded: Sequence[tuple[str, str]] = ()) -> None:
+    say(*(f"Note: {note}" for note in notes))
+    for reason in dict.fromkeys(reason for _, reason in excluded):
+        names = [name for name, own in excluded if own == reason]
+        say(f"Left out {len(names)} ({reason}): {listing(names)}")
+
+
+def show_problems(problems: Sequence[Problem]) -> None:
+    lines = (
+        [f"Error: {problems[0]}"]
+        if len(problems) == 1
+        else [f"{len(problems)} problems:", *(f"- {p}" for p in problems)]
+    )
+    print(_printable("\n".join(lines)), file=sys.stderr)
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for title in header:
+        table.add_column(Text(_printable(title)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar in a terminal; in a log, a line now and then."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console, logged = Console(stderr=True), time.monotonic()
+    bar = Progress(console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task("Reading", total=None)
+
+    def update(title: str, done: int, total: int) -> None:
+        nonlocal logged
+        if not done:
+            bar.reset(task)
+        bar.update(task, description=title, completed=done, total=total)
+        if not console.is_terminal and time.monotonic() > logged + _LOG_SECONDS:
+            logged = time.monotonic()
+            print(f"{title}: {done} of {total}", file=sys.stderr)
+
+    if console.is_terminal:
+        with bar:
+            yield update
+    else:
+        yield update

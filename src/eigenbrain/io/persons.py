@@ -47,7 +47,7 @@ def _copies(data: Array) -> list[tuple[int, int]]:
 
 def _graph_copies(graphs: Sequence[Graph]) -> int:
     counts = Counter(fingerprint(graph.adjacency, graph.labels) for graph in graphs)
-    return len(graphs) - len(counts)
+    return sum(count for count in counts.values() if count > 1)
 
 
 def _subject(identifier: str) -> str:
@@ -83,5 +83,5 @@ def find_persons(sheet: Sheet, data: Any, person: str | None, findings: Findings
                 cause = f"Duplicate data: the same as those of subject {ids[one]}"
                 findings.problems.append(Problem(cause, _DECLARE, None, ids[other]))
     elif copies := _graph_copies(data):
-        findings.notes.append(f"{copies} graphs are identical to an earlier one. All are kept.")
+        findings.notes.append(f"{copies} graphs are identical to another. All are kept.")
     return persons

@@ -130,4 +130,7 @@ def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
         raise InputError(problems[:10] or "The table has a header and no rows", "Export it again.", path)
     cells = np.empty((len(body), len(header)), dtype=object)
     cells[:] = [row[: len(header)] for _, row in body]
-    return Table(path, tuple(header), cells, np.array([line for line, _ in body]), grid.delimiter)
+    margin = next((c for c, name in enumerate(header) if name or "".join(cells[:, c]).strip()), 0)
+    return Table(
+        path, tuple(header[margin:]), cells[:, margin:], np.array([line for line, _ in body]), grid.delimiter
+    )

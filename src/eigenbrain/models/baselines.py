@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
@@ -54,7 +55,8 @@ def logistic_path(
     solutions = []
     for strength in strengths:
         model.C = strength
-        model.fit(coordinates, targets.labels, sample_weight=_balanced(targets))
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            model.fit(coordinates, targets.labels, sample_weight=_balanced(targets))
         solutions.append((model.coef_.T @ spread, model.intercept_ @ spread))
     return solutions
 

@@ -30,9 +30,7 @@ class Entry:
 
 _GLRT = "a graph-Fourier likelihood ratio test on each regional feature (Hu et al. 2016)"
 _FILTER_BANK = "ridge regression on the square root, logarithm and heat kernel of each connectome"
-_ENTROPY = (
-    "Fisher's discriminant on principal components of a Jensen-Shannon entropy kernel (Wang et al. 2016)"
-)
+_ENTROPY = "Fisher's discriminant on principal components of a Jensen-Shannon entropy kernel"
 _GLRT_PUBLISHED = {
     "alpha": 0.2,
     "n_frequencies": 3,

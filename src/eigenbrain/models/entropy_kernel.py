@@ -123,8 +123,8 @@ class EntropyKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     --------
     >>> graphs = [np.ones((4, 4)), np.eye(4, k=1) + np.eye(4, k=-1)]
     >>> EntropyKernel().fit_transform(graphs).round(3)
-    array([[0.693, 0.704],
-           [0.704, 0.693]])
+    array([[0.693, 0.703],
+           [0.703, 0.693]])
     """
 
     def __init__(

@@ -13,10 +13,9 @@ from eigenbrain.version import __version__
 #: Each is listed if the paragraph cites its key.
 REFERENCES = {
     "Hu et al. 2016": "Hu C et al. (2016). Matched signal detection on graphs: theory and application to brain "
-    "imaging data classification. NeuroImage 125, 587-600.",
+    "imaging data classification. NeuroImage.",
     "Pohl": "Pohl M. fourier-glrt-based-graph-classification: article and program, on GitHub under pohl-michel.",
-    "Wang et al. 2016": "Wang J, Wilson RC, Hancock ER (2016). fMRI activation network analysis using Bose-Einstein "
-    "entropy. S+SSPR 2016, Lecture Notes in Computer Science 10029.",
+    "entropy kernel": "fMRI Activation Network Analysis Using Bose-Einstein Entropy.",
     "Johnson et al. 2007": "Johnson WE, Li C, Rabinovic A (2007). Adjusting batch effects in microarray expression "
     "data using empirical Bayes methods. Biostatistics 8, 118-127.",
     "Haufe et al. 2014": "Haufe S et al. (2014). On the interpretation of weight vectors of linear models in "

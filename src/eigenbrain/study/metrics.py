@@ -144,7 +144,9 @@ def measure(
         own, rest = sizes[label], sizes.sum() - sizes[label]
         return {"auc": 2 * min(own, rest), "sensitivity": own, "specificity": rest, "f1": own}
 
-    whole = {"accuracy": sizes.sum()} | dict.fromkeys(("auc", "balanced_accuracy"), sizes.min() * len(classes))
+    whole = {"accuracy": sizes.sum()} | dict.fromkeys(
+        ("auc", "balanced_accuracy"), sizes.min() * len(classes)
+    )
     summary = _summary(draws, counts(int(sizes.argmin()) if positive is None else positive) | whole)
     summary["persons"] = dict(zip(classes, sizes.astype(int).tolist()))
     summary["confusion"] = {

@@ -1,0 +1,74 @@
+"""The public cohorts, and what every benchmark prints."""
+
+import argparse
+import platform
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+from eigenbrain import Cohort
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+#: For each cohort: its folder, how it is read, and what is predicted.
+COHORTS = {
+    "PET": ("pet_alzheimer", {"regional": "regional.csv"}, {"label": "Group", "positive": "AD"}),
+    "Autism": (
+        "fmri_autism",
+        {"timeseries": "timeseries/{id}.npy"},
+        {"label": "diagnosis", "positive": "autism"},
+    ),
+    "Development": (
+        "fmri_development",
+        {"connectomes": "connectomes/{id}.npy"},
+        {"label": "group", "positive": "child"},
+    ),
+    "EEG, A vs C": (
+        "eeg_dementia",
+        {"connectomes": "connectomes/{id}.csv"},
+        {"label": "Group", "classes": "A,C", "positive": "A"},
+    ),
+    "EEG, 3 classes": ("eeg_dementia", {"connectomes": "connectomes/{id}.csv"}, {"label": "Group"}),
+    "MUTAG": ("graphs/MUTAG", {"graphs": ""}, {}),
+    "PROTEINS": ("graphs/PROTEINS", {"graphs": ""}, {}),
+}
+
+
+def load(name, data=DATA):
+    """A cohort, and the options of ``evaluate`` that say what to predict."""
+    folder, files, task = COHORTS[name]
+    sheet = next((data / folder).glob("participants.?sv"), None)
+    return Cohort.read(sheet, **{option: data / folder / file for option, file in files.items()}), task
+
+
+def autism_series(ids, data=DATA):
+    return [np.load(data / "fmri_autism" / "timeseries" / f"{name}.npy").astype(np.float64) for name in ids]
+
+
+def arguments(description, choices):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("only", nargs="*", help=f"Run only these: {'; '.join(choices)}.")
+    parser.add_argument("--data", type=Path, default=DATA, help="The folder of the public cohorts.")
+    parsed = parser.parse_args()
+    if unknown := set(parsed.only) - set(choices):
+        parser.error(f"There is no {', '.join(unknown)}.")
+    return parsed.only or list(choices), parsed.data
+
+
+def hardware():
+    info = Path("/proc/cpuinfo")
+    lines = info.read_text().splitlines() if info.exists() else []
+    name = next(
+        (line.partition(":")[2].strip() for line in lines if "model name" in line), platform.processor()
+    )
+    return f"{name}, {joblib.cpu_count()} cores, Python {platform.python_version()}, NumPy {np.__version__}"
+
+
+def print_row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*titles):
+    print()
+    print_row(*titles)
+    print("|---" * len(titles) + "|", flush=True)

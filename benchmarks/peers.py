@@ -1,0 +1,95 @@
+"""The usual pipelines, each built from its own library and sharing no code with eigenbrain."""
+
+import warnings
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+warnings.filterwarnings("ignore", module="nilearn|sklearn|grakel|pyriemann")
+
+
+def tuned_logistic():
+    return GridSearchCV(
+        LogisticRegression(max_iter=2000), {"C": np.logspace(-4, 4, 9)}, scoring="neg_log_loss"
+    )
+
+
+def standardised_logistic():
+    return make_pipeline(StandardScaler(), tuned_logistic())
+
+
+def nilearn_logistic(kind):
+    from nilearn.connectome import ConnectivityMeasure
+
+    return make_pipeline(
+        ConnectivityMeasure(kind=kind, vectorize=True, discard_diagonal=True), tuned_logistic()
+    )
+
+
+def riemann_logistic():
+    from pyriemann.estimation import Shrinkage
+    from pyriemann.tangentspace import TangentSpace
+
+    return make_pipeline(Shrinkage(0.1), TangentSpace(), tuned_logistic())
+
+
+def fold_probabilities(pipeline, items, labels, train, test):
+    take = (lambda rows: [items[row] for row in rows]) if isinstance(items, list) else items.__getitem__
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return pipeline.fit(take(train), labels[train]).predict_proba(take(test))
+
+
+def weisfeiler_lehman_kernel(graphs):
+    """One Gram matrix serves all folds, because it sees no labels."""
+    from grakel import Graph, VertexHistogram, WeisfeilerLehman
+
+    items = [Graph(graph.adjacency, node_labels=dict(enumerate(graph.labels))) for graph in graphs]
+    return WeisfeilerLehman(n_iter=5, base_graph_kernel=VertexHistogram, normalize=True).fit_transform(items)
+
+
+def svm_predictions(kernel, labels, train, test):
+    search = GridSearchCV(SVC(kernel="precomputed"), {"C": np.logspace(-2, 3, 6)})
+    return search.fit(kernel[np.ix_(train, train)], labels[train]).predict(kernel[np.ix_(test, train)])
+
+
+def numpy_entropy_kernel(graphs, beta=10.0):
+    """Batched Laplacians and ``eigvalsh``, with Newton steps for the chemical potential of one particle."""
+
+    def entropy(adjacencies):
+        degrees = adjacencies.sum(-1)
+        scale = np.where(degrees > 0, np.maximum(degrees, 1) ** -0.5, 0)
+        laplacians = adjacencies * -scale[:, :, None] * scale[:, None, :]
+        laplacians[:, *np.diag_indices(graphs.shape[1])] = degrees > 0
+        x, t = beta * np.linalg.eigvalsh(laplacians).clip(0), np.full((len(degrees), 1), np.log(2))
+        for _ in range(10):
+            n = 1 / np.expm1(x + t)
+            total = n.sum(1, keepdims=True)
+            t += total * np.log(total) / (n * (1 + n)).sum(1, keepdims=True)
+        return (np.log1p(n) + n * (x + t)).sum(1)
+
+    own, kernel = entropy(graphs), np.full((len(graphs), len(graphs)), np.log(2))
+    for row in range(1, len(graphs)):
+        divergences = entropy(np.maximum(graphs[row], graphs[:row])) - (own[row] + own[:row]) / 2
+        kernel[row, :row] = kernel[:row, row] = np.log(2) - divergences
+    return kernel
+
+
+def numpy_glrt(features, labels):
+    """Leave-one-out log likelihood ratios of class 1 over class 0, at the published settings."""
+    signals = 0.2 * (
+        (features - features.mean(1, keepdims=True)) / features.std(1, ddof=1, keepdims=True)
+    ).sum(2)
+    residuals = np.empty((len(signals), 2))
+    for row, label in np.ndindex(residuals.shape):
+        weights = squareform(
+            np.exp(-pdist(signals[(labels == label) & (np.arange(len(labels)) != row)].T, "sqeuclidean"))
+        )
+        basis = np.linalg.eigh(np.diag(weights.sum(1)) - weights)[1][:, :3]
+        residuals[row, label] = signals[row] @ signals[row] - ((signals[row] @ basis) ** 2).sum()
+    return signals.shape[1] / 2 * np.log(residuals[:, 0] / residuals[:, 1])

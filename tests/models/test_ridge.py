@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from helpers import simulated
+from scipy.linalg import expm, logm, sqrtm
+from sklearn.linear_model import Ridge as PlainRidge
+
+from eigenbrain import FilterBankClassifier
+from eigenbrain.models.bases import vector_basis
+from eigenbrain.models.ridge import PENALTIES, Ridge
+from eigenbrain.models.targets import Targets, assign_folds
+from eigenbrain.spectral import normalised_laplacian
+
+
+@pytest.mark.parametrize("features", [5, 60])
+@pytest.mark.parametrize("persons", [np.arange(24), np.arange(24) ** 2 // 40], ids=["single", "repeated"])
+def test_closed_form_matches_refitting_without_each_person(features, persons):
+    labels = np.arange(24) % 3
+    X = np.random.default_rng(0).normal(size=(24, features)) + labels[:, None]
+    targets, scaled = Targets(labels, persons, 3), X / np.sqrt(X.var(0).sum())
+    fit = Ridge(vector_basis(X, X[:2], None), persons)(targets)
+
+    def refitted(penalty):
+        predictions, priors = np.empty((24, 3)), np.empty((24, 3))
+        for out in (persons == person for person in set(persons)):
+            predictions[out] = PlainRidge(penalty).fit(scaled[~out], targets.signs[~out]).predict(scaled[out])
+            priors[out] = targets.signs[~out].mean(0)
+        return targets.weights @ ((predictions - targets.signs) ** 2).sum(1), penalty, predictions - priors
+
+    _, penalty, expected = min(map(refitted, PENALTIES))
+    assert np.allclose(fit.held_out(), expected)
+    assert np.allclose(fit.test, PlainRidge(penalty).fit(scaled, targets.signs).predict(scaled[:2]))
+
+
+def test_folds_keep_persons_whole_and_classes_even():
+    persons = np.repeat(np.arange(30), 2)
+    folds = assign_folds(labels := (persons < 10).astype(int), persons, 5)
+    assert np.array_equal(folds[::2], folds[1::2])
+    assert set(np.bincount(folds[labels == 1])) == {4}
+
+
+def test_filters_match_scipy():
+    X, _ = simulated("connectomes", 2)
+    views, above = FilterBankClassifier().embed(X).views, np.triu_indices(12, 1)
+    expected = {
+        "sqrt": sqrtm(X[0]),
+        "log": logm(X[0] + 0.1 * np.eye(12)),
+        "heat": expm(-10 * normalised_laplacian(X[0].clip(0))),
+    }
+    assert all(np.allclose(views[name][0], matrix[above]) for name, matrix in expected.items())
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda r: r * 1e4 * np.outer(np.arange(1, 13), np.arange(1, 13)),
+        lambda r: r > 0.3,
+        lambda r: np.exp(9 * r).round(),
+    ],
+    ids=["covariance", "binary", "streamlines"],
+)
+def test_filter_bank_takes_any_kind_of_matrix(convert):
+    (X, y), (new, new_y) = simulated("connectomes", 60), simulated("connectomes", 40, seed=1)
+    assert FilterBankClassifier().fit(convert(X), y).score(convert(new), new_y) > 0.75

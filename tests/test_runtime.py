@@ -1,0 +1,122 @@
+import json
+import os
+import stat
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from helpers import random_graph, regional_files, save_image, simulated_cohort
+
+from eigenbrain import EntropyKernel, evaluate, regional_features, running
+from eigenbrain.runtime import parallel_map
+
+GRAPHS = np.array([random_graph(np.random.default_rng(seed), 60) for seed in range(80)])
+
+
+def test_an_interrupted_kernel_resumes_from_its_private_cache(tmp_path):
+    totals = []
+
+    def interrupt(title, done, total):
+        totals.append(total)
+        if title == "Union spectra" and done == 5 and len(set(totals)) == 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), running(1, cache=tmp_path / "cache", progress=interrupt):
+        EntropyKernel().fit_transform(GRAPHS)
+    whole = totals[-1]
+    with running(1, cache=tmp_path / "cache", progress=interrupt):
+        assert np.array_equal(
+            EntropyKernel().fit_transform(GRAPHS), expected := EntropyKernel(n_jobs=2).fit_transform(GRAPHS)
+        )
+        assert totals[-1] == whole - 4
+        for file in (tmp_path / "cache").iterdir():
+            file.write_bytes(file.read_bytes()[:-9])
+        assert np.array_equal(EntropyKernel().fit_transform(GRAPHS), expected)
+        assert not np.allclose(EntropyKernel(beta=1).fit_transform(GRAPHS), expected)
+    assert stat.S_IMODE((tmp_path / "cache").stat().st_mode) == 0o700
+
+
+def test_compiled_code_runs_where_nothing_can_be_cached():
+    # Numba finds no place for a function without a file, as for one in a read-only install.
+    script = "from eigenbrain.compiled import compiled; exec('def f(): return 7'); print(compiled(f)())"
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b"7"
+
+
+def test_processes_give_the_same_permutations():
+    cohort, options = (
+        simulated_cohort("connectomes"),
+        {"positive": "patient", "models": "auto", "permutations": 60},
+    )
+    one, two = (evaluate(cohort, "group", jobs=jobs, **options).study.null_aucs["auto"] for jobs in (1, 2))
+    assert np.array_equal(one, two)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real scheduler and two workers on this machine."""
+    distributed, file = pytest.importorskip("distributed"), tmp_path / "scheduler.json"
+
+    def start(*words):
+        command = [
+            sys.executable,
+            "-m",
+            "dask",
+            *words,
+            "--host",
+            "127.0.0.1",
+            "--no-dashboard",
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ]
+        return subprocess.Popen([*command, "--scheduler-file", file], cwd=tmp_path, stderr=subprocess.DEVNULL)
+
+    processes = [
+        start("scheduler", "--port", "0"),
+        *(start("worker", "--nthreads", "1", "--no-nanny") for _ in range(2)),
+    ]
+    try:
+        while not (file.exists() and file.read_text().endswith("}")):
+            assert processes[0].poll() is None
+            time.sleep(0.1)
+        with distributed.Client(address := json.loads(file.read_text())["address"]) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(cluster, run, tmp_path):
+    address, workers = cluster
+    volumes = np.random.default_rng(0).random((4, 5, 5, 5))
+    scans = [save_image(tmp_path / f"{n}.nii", volume) for n, volume in enumerate(volumes)]
+    atlas = save_image(tmp_path / "atlas.nii", (volumes[0] > 0.5).astype(np.int16) + 1)
+    with running(scheduler=address):
+        assert set(parallel_map(os.getpid, [()] * 8, "")) <= {worker.pid for worker in workers}
+        remote = regional_features(scans, atlas)
+    assert np.array_equal(remote, regional_features(scans, atlas))
+    words = [
+        "evaluate",
+        *regional_files(tmp_path, effect=1),
+        "--label",
+        "group",
+        "--positive",
+        "patient",
+        "--model",
+        "auto",
+    ]
+    for out, extra in (("local", []), ("remote", ["--scheduler", address])):
+        run(*words, "--cv", "1x3", "--permutations", 9, "--no-report", "--out", tmp_path / out, *extra)
+    assert (tmp_path / "local/metrics.json").read_bytes() == (tmp_path / "remote/metrics.json").read_bytes()
+
+    def kill(title, done, total):
+        if title == "Union spectra" and done == 2:
+            workers[0].kill()
+
+    with running(scheduler=address, progress=kill):
+        kernel = EntropyKernel().fit_transform(GRAPHS)
+    assert workers[0].wait(10) != 0
+    assert np.array_equal(kernel, EntropyKernel().fit_transform(GRAPHS))

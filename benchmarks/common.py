@@ -2,10 +2,18 @@
 
 import argparse
 import platform
+import re
+import resource
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
+from typing import NamedTuple
 
 import joblib
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
+from threadpoolctl import threadpool_limits
 
 from eigenbrain import Cohort
 
@@ -72,3 +80,30 @@ def print_header(*titles):
     print()
     print_row(*titles)
     print("|---" * len(titles) + "|", flush=True)
+
+
+class Measured(NamedTuple):
+    result: object
+    seconds: float
+    megabytes: int
+
+
+def _timed(function, inputs, threads, rounds):
+    times = []
+    with threadpool_limits(threads):
+        for _ in range(rounds + 1):
+            start = time.perf_counter()
+            result = function(*inputs)
+            times.append(time.perf_counter() - start)
+    get_reusable_executor().shutdown(kill_workers=True)  # A child's memory counts once it has ended.
+    # On Linux a new process inherits its parent's ru_maxrss, but not this figure.
+    own = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+    return Measured(
+        result, min(times), max(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) // 1024
+    )
+
+
+def measure(function, *inputs, threads=None, rounds=3):
+    """The best of ``rounds + 1`` runs in a new process, and its largest process's memory. Linux only."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(_timed, function, inputs, threads, rounds).result()

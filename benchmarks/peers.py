@@ -93,3 +93,10 @@ def numpy_glrt(features, labels):
         basis = np.linalg.eigh(np.diag(weights.sum(1)) - weights)[1][:, :3]
         residuals[row, label] = signals[row] @ signals[row] - ((signals[row] @ basis) ** 2).sum()
     return signals.shape[1] / 2 * np.log(residuals[:, 0] / residuals[:, 1])
+
+
+def masker_signals(paths, atlas):
+    from nilearn.maskers import NiftiLabelsMasker
+
+    masker = NiftiLabelsMasker(atlas, reports=False).fit(paths[0])
+    return np.array([masker.transform(path) for path in paths])

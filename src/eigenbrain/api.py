@@ -75,7 +75,7 @@ def evaluate(
         make_design(cohort, plan),
         None if out is None else result_folder(out, "evaluate", report),
     )
-    with running(jobs, scheduler, folder and folder.path / CACHE):
+    with running(jobs, scheduler, folder.path / CACHE if folder else None):
         result = Evaluation(run_study(design))
         if folder and report:
             from eigenbrain.report.figures import report_files

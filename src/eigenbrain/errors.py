@@ -54,6 +54,13 @@ def require_choice(name: str, value: object, choices: Collection[object]) -> Non
         raise InputError(f"{name} cannot be {value!r}", f"Choose from {listing(choices, 20)}.")
 
 
+def require_numbers(name: str, value: object) -> None:
+    """Refuse a setting that is neither a number nor a list of them."""
+    items = value if isinstance(value, Iterable) and getattr(value, "ndim", None) != 0 else [value]
+    if not all(isinstance(item, Real) for item in items):
+        raise InputError(f"{name} cannot be {value!r}", "Give numbers.")
+
+
 def require_number(
     name: str, value: object, above: float = 0, most: float = 1e300, whole: bool = False
 ) -> None:

@@ -18,7 +18,10 @@ QUICK = [*TASK, "--cv", "1x3", "--no-report"]
 
 
 def test_help_loads_no_numerical_library():
-    script = "import sys, atexit; atexit.register(lambda: print('numpy' in sys.modules)); import eigenbrain.cli as c; c.main()"
+    script = (
+        "import sys, atexit; atexit.register(lambda: print('numpy' in sys.modules)); import "
+        "eigenbrain.cli as c; c.main()"
+    )
     printed = subprocess.check_output([sys.executable, "-c", script, "evaluate", "--help"], text=True)
     assert printed.split()[-1] == "False"
 

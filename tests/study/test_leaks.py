@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import CASES, quick_settings, simulated
+from helpers import CASES, NEURAL, quick_settings, simulated
 
 from eigenbrain import Cohort, InputError, connectivity, evaluate
 from eigenbrain.features.graphs import Graph
@@ -50,7 +50,7 @@ def test_shuffled_labels_average_chance_under_leave_one_out(kind, model):
         labels = np.random.default_rng(seed).permutation(np.arange(30) < 12).astype(int)
         return auto(simulated(kind, seed=seed)[0], {"y": labels}, cv="loo", models=model)[model]["auc"]
 
-    assert np.mean([study(seed) for seed in range(12)]) == pytest.approx(0.5, abs=0.09)
+    assert np.mean([study(seed) for seed in range(25)]) == pytest.approx(0.5, abs=0.09)
 
 
 def confounded(seed):
@@ -60,7 +60,9 @@ def confounded(seed):
     return noise(seed, 120) + noise(seed + 99, 4)[sites], {"y": labels.astype(int), "site": sites}
 
 
-@pytest.mark.parametrize("options", [{}, {"harmonise": True}, {"cv": "loo", "models": "svm"}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"harmonise": True}, {"cv": "loo", "models": "glrt-published"}], ids=str
+)
 def test_site_alone_explains_a_confounded_cohort(options):
     name = options.get("models", "auto")
     results = [
@@ -118,12 +120,8 @@ def test_a_test_subject_changes_nothing_that_its_fold_fitted(name, kind, setting
         columns = {"y": y, "fold": np.arange(30) % 3, "site": np.arange(30) // 15, "age": noise(0, 30)[:, 0]}
         if change:
             y[0], columns["age"][0], X[0] = y[1], 9, simulated(kind, seed=5)[0][1]
-            if kind == "graphs":
-                X[0] = (
-                    Graph(X[0].adjacency, ("unseen",) * len(X[0].adjacency))
-                    if "net" not in name and name != "gcn"
-                    else X[0]
-                )
+            if kind == "graphs" and name not in NEURAL:  # A network has an input for each node label.
+                X[0] = Graph(X[0].adjacency, ("unseen",) * len(X[0].adjacency))
         chosen = {"models": name, "settings": {name: quick_settings(name) | settings}} | options
         table = evaluate(
             Cohort.from_arrays(X, columns), "y", positive="patient", cv="column:fold", jobs=1, **chosen

@@ -12,7 +12,9 @@ from eigenbrain.errors import InputError
 Command = TypeVar("Command", bound=Callable[..., None])
 #: For each option: its type, default, placeholder and help.
 Options = dict[str, tuple[Any, Any, str | None, str]]
-Text, Texts, Number = str | None, list[str] | None, float | None
+Text = str | None
+Texts = list[str] | None
+Number = float | None
 
 COHORT: Options = {
     "id": (Text, None, "COLUMN", "The sheet's ID column. Default: participant_id, else the first."),
@@ -62,7 +64,8 @@ STUDY: Options = {
         Texts,
         None,
         "NAME",
-        "auto (recommended), glrt, glrt-published, filter-bank, entropy-kernel, entropy-kernel-published, logistic, "
+        "auto (recommended), glrt, glrt-published, filter-bank, entropy-kernel, "
+        "entropy-kernel-published, logistic, "
         "svm, tangent, chebnet, gcn or covariates. To compare, repeat it; the first is the headline.",
     ),
     "set": (Texts, None, "MODEL.NAME=VALUE", "Change a model's parameter, as in glrt.graph=knn."),

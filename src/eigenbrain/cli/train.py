@@ -32,5 +32,6 @@ def train(
     say(f"Trained {model.name} on {counts}, and wrote {out}. For its accuracy, use evaluate.")
     if model.kept_subjects:
         say(
-            f"This kernel model keeps the data of {model.kept_subjects} training subjects, without IDs. Share it as you would the data."
+            f"This kernel model keeps the data of {model.kept_subjects} training subjects, without "
+            "IDs. Share it as you would the data."
         )

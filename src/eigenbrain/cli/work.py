@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ def source_of(participants: str | None, options: dict[str, Any]) -> Source:
 
 
 def plan_of(source: Source, options: dict[str, Any]) -> Plan:
-    return Plan(**study_options(options) | {"label": label_column(source, None)})
+    return replace(Plan(**study_options(options)), label=label_column(source, None))
 
 
 def load(participants: str | None, options: dict[str, Any], like: Schema | None = None) -> Cohort:

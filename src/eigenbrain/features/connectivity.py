@@ -25,7 +25,7 @@ def connectivity(series: ArrayLike, kind: str = "correlation") -> Array:
     require_choice("connectivity", kind, CONNECTIVITIES)
     frames = np.asarray(series, dtype=np.float64)
     frames = frames[~np.isnan(frames).all(1)]
-    present = np.isfinite(frames).all(0)
+    present = np.asarray(np.isfinite(frames).all(0))
     present[present] = np.ptp(frames[:, present], axis=0) > 1e-12 * np.abs(frames[:, present]).max(0)
     centred = frames[:, present] - frames[:, present].mean(0)
     values = centred.T @ centred / (len(frames) - 1)
@@ -62,13 +62,13 @@ def symmetric(matrix: Array) -> Array:
             f"and its mirror holds {matrix[column, row]:g}",
             "Give undirected connectivity, or one triangle of it.",
         )
-    return np.divide(matrix + matrix.T, 2)
+    return np.asarray((matrix + matrix.T) / 2)
 
 
 def present_regions(matrices: Array) -> Array:
     """Which regions have any value off the diagonal: ``(..., regions)``."""
     known = ~np.isnan(matrices)
-    return np.greater(known.sum(-1), np.diagonal(known, axis1=-2, axis2=-1))
+    return np.asarray(np.greater(known.sum(-1), np.diagonal(known, axis1=-2, axis2=-1)))
 
 
 def _matrix_kind(matrix: Array) -> str:

@@ -117,4 +117,4 @@ def nearest_neighbours(distances: Array, count: int) -> Array:
     distances = with_diagonal(distances, np.inf)
     rank = min(count, distances.shape[-1] - 1) - 1
     edges = distances <= np.partition(distances, rank, axis=-1)[..., rank, None] + 1e-9
-    return np.logical_or(edges, np.swapaxes(edges, -1, -2))
+    return np.asarray(edges | np.swapaxes(edges, -1, -2))

@@ -13,7 +13,7 @@ def z_score_regions(features: Array) -> Array:
     counts = (~np.isnan(features)).sum(1, keepdims=True)
     centre = divide(np.nansum(features, 1, keepdims=True), counts)
     spread = np.sqrt(divide(np.nansum((features - centre) ** 2, 1, keepdims=True), counts - 1))
-    return np.multiply(features - centre, divide(1.0, spread * (spread > 1e-12 * np.abs(centre))))
+    return np.asarray((features - centre) * divide(1.0, spread * (spread > 1e-12 * np.abs(centre))))
 
 
 def class_graph(
@@ -27,7 +27,7 @@ def class_graph(
     if kind == "correlation":
         centred = signals - signals.mean(0)
         scaled = divide(centred, np.linalg.norm(centred, axis=0))
-        return np.maximum(scaled.T @ scaled, 0)
+        return np.asarray(np.maximum(scaled.T @ scaled, 0))
     products = signals.T @ signals
     lengths = np.diagonal(products)
     squares = np.maximum(lengths[:, None] + lengths - 2 * products, 0)
@@ -38,4 +38,4 @@ def class_graph(
         apart = apart[apart > 1e-12 * lengths.max()]
         bandwidth = float(np.quantile(apart, quantile)) if apart.size else 1.0
     # Weights below exp(-300) matter to nothing, and products of them would be slow subnormal numbers.
-    return np.exp(np.maximum(squares / -bandwidth, -300))
+    return np.asarray(np.exp(np.maximum(squares / -bandwidth, -300)))

@@ -51,7 +51,7 @@ class Atlas:
         voxels = np.nonzero(self.volume)
         labels = self.volume[voxels]
         means = np.array([np.bincount(labels, axis)[1:] for axis in voxels]) / np.bincount(labels)[1:]
-        return np.add((self.affine[:3, :3] @ means).T, self.affine[:3, 3])
+        return np.asarray((self.affine[:3, :3] @ means).T + self.affine[:3, 3])
 
     def is_like(self, other: "Atlas") -> bool:
         """Whether both are one parcellation, though perhaps on different grids."""

@@ -59,7 +59,8 @@ def read_confounds(path: PathLike, cleaning: Cleaning) -> tuple[Array, Array]:
     """Frames x regressors, and which frames to keep."""
     with opening(path, "confounds"):
         if not cleaning.columns and (plain := read_text_array(path)).columns is None:
-            names, values, kept = [f"{n + 1}" for n in range(plain.values.shape[1])], plain.values, np.True_
+            names, values = [f"{n + 1}" for n in range(plain.values.shape[1])], plain.values
+            kept = np.ones(len(values), dtype=bool)
         else:
             table = read_table(path)
             header = list(table.header)
@@ -72,13 +73,13 @@ def read_confounds(path: PathLike, cleaning: Cleaning) -> tuple[Array, Array]:
             values = table.numbers([header.index(name) for name in names])
             settling = table.numbers([header.index(name) for name in matching(header, "non_steady_state*")])
             motion = table.numbers([header.index(name) for name in matching(header, _DISPLACEMENT)])
-            kept = ~((settling > 0).any(1) | (motion > cleaning.fd_limit).any(1))
+            kept = np.asarray(~np.hstack([settling > 0, motion > cleaning.fd_limit]).any(1))
         # Differences between frames have no first value.
         values[0] = np.where(np.isnan(values[0]), values[min(1, len(values) - 1)], values[0])
         for frame, column in np.argwhere(~np.isfinite(values))[:1]:
             cause = f"The confound {names[column]} has no value in frame {max(frame, 1) + 1}"
             raise InputError(cause, "Only the first row may be n/a. Choose others with --confound-columns.")
-        return values, np.broadcast_to(kept, len(values))
+        return values, kept
 
 
 def clean_series(

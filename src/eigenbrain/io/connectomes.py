@@ -140,4 +140,4 @@ def read_adjacency(path: PathLike, schema: Schema) -> Array:
         if not (stored.columns and schema.named):
             return stored.values
         order = order_by_name(stored.columns, schema.regions, "regions", "the cohort")
-        return stored.values[np.ix_(order, order)]
+        return np.asarray(stored.values[np.ix_(order, order)])

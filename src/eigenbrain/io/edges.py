@@ -38,7 +38,10 @@ class Edges:
         values[second, first] = self.weights
         values[first, second] = self.weights
         for edge in np.flatnonzero((values[first, second] != self.weights) & ~np.isnan(self.weights))[:1]:
-            cause = f"The edge {regions[first[edge]]} to {regions[second[edge]]} is listed twice, with two weights"
+            cause = (
+                f"The edge {regions[first[edge]]} to {regions[second[edge]]} is "
+                "listed twice, with two weights"
+            )
             raise InputError(cause, "List each edge once.")
         return Stored(values, columns=regions)
 

@@ -92,7 +92,9 @@ def _workbook_rows(path: PathLike) -> list[list[str]]:
     book = CalamineWorkbook.from_path(str(path))
     sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
     # A cover sheet of one column is not the table.
-    sheet = next((sheet for sheet in sheets if sheet.width > 1), None) or book.get_sheet_by_index(0, load_merged_cells=False)
+    sheet = next((sheet for sheet in sheets if sheet.width > 1), None) or book.get_sheet_by_index(
+        0, load_merged_cells=False
+    )
     left = sheet.start[1] if sheet.start else 0  # Empty rows stay, so that line numbers are the sheet's.
     return [[cell_text(cell) for cell in row[left:]] for row in sheet.to_python(skip_empty_area=False)]
 

@@ -57,7 +57,7 @@ def settle_values(reading: Reading, loaded: Loaded) -> Loaded:
         elif kind == "weights":
             np.fill_diagonal(matrix, 0)
         linked = np.nan_to_num(with_diagonal(matrix, 0)).any(1)
-        absent = ~(present_regions(matrix) if kind == "weights" else linked)
+        absent = ~np.asarray(present_regions(matrix) if kind == "weights" else linked)
         matrix[absent], matrix[:, absent] = np.nan, np.nan
         for row, column in np.argwhere(np.isnan(matrix) & ~absent & ~absent[:, None])[:1]:
             cause = f"Row {row + 1}, column {column + 1} has no value, though both regions have others"

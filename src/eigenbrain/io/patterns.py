@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
 from eigenbrain.io.files import PathLike
 from eigenbrain.io.matching import Item, bids_tags, loose, tag_name
@@ -62,9 +63,7 @@ def _tags(path: str, values: dict[str, str]) -> dict[str, str]:
     return bids_tags(path) | {tag_name(field[1:-1]): value for field, value in values.items()}
 
 
-def _by_columns(
-    tokens: list[str], columns: dict[str, list[str]], sheet: Sheet, paths: list[str]
-) -> list[Item]:
+def _by_columns(tokens: list[str], columns: dict[str, Array], sheet: Sheet, paths: list[str]) -> list[Item]:
     verifier, items = _verifier(tokens, list(columns)), {}
     for identifier, *values in zip(sheet.ids, *columns.values()):
         literal = "".join(dict(zip(columns, values)).get(token, token) for token in tokens)
@@ -75,7 +74,7 @@ def _by_columns(
     return list(items.values())
 
 
-def _by_id(tokens: list[str], columns: dict[str, list[str]], sheet: Sheet, paths: list[str]) -> list[Item]:
+def _by_id(tokens: list[str], columns: dict[str, Array], sheet: Sheet, paths: list[str]) -> list[Item]:
     first = next(index for index, token in enumerate(tokens) if token.lower() == "{id}")
     anything = dict.fromkeys([tokens[first], *columns], "[^/]+")
     head, tail = (re.compile(_regex(part, anything)) for part in (tokens[:first], tokens[first + 1 :]))

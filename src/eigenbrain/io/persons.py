@@ -74,7 +74,7 @@ def find_persons(sheet: Sheet, data: Any, person: str | None, findings: Findings
             findings.problems.append(Problem(cause, _DECLARE, sheet.table.path, name))
     names = [f"0{loose(own)}" if own else f"1{_subject(name)}" for own, name in zip(declared, ids)]
     first: dict[str, int] = {}
-    for rank, row in enumerate(sorted(range(len(ids)), key=lambda row: natural_key(ids[row]))):
+    for rank, row in enumerate(sorted(range(len(ids)), key=lambda row: natural_key(str(ids[row])))):
         first.setdefault(names[row], rank)
     persons = codes([first[name] for name in names])
     if not isinstance(data, list):

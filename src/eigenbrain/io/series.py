@@ -66,7 +66,10 @@ def _time_axes(reading: Reading, stored: Mapping[Scan, Stored], known: Schema | 
     count = len(known.regions) if known else headed.most_common(1)[0][0] if headed else _constant_size(shapes)
     if stated is None and count is None:
         example = next(iter(stored))
-        cause = f"The shapes ({listing(sorted(set(shapes)), 3)}) do not show which axis is time, and there is no header"
+        cause = (
+            f"The shapes ({listing(sorted(set(shapes)), 3)}) do not show which axis is "
+            "time, and there is no header"
+        )
         raise InputError(cause, _NAME_THE_AXIS, example.place)
     usual = {shape.index(count) for shape in shapes if shape.count(count) == 1} if count else set()
 

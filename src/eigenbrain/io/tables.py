@@ -122,7 +122,10 @@ def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
             cause = f"Line {line} is too short: it ends before column {header[len(row)] or len(row) + 1}"
             problems.append(Problem(cause, "Complete or remove the line.", path))
         elif extent(row) > len(header):
-            cause = f"Line {line} has {extent(row)} cells, but the header on line {grid.lines[place]} has {len(header)}"
+            cause = (
+                f"Line {line} has {extent(row)} cells, but the header "
+                f"on line {grid.lines[place]} has {len(header)}"
+            )
             problems.append(
                 Problem(cause, "Name every column, and quote cells that hold the separator.", path)
             )

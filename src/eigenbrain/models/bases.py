@@ -39,7 +39,7 @@ class LinearScorer:
     intercepts: Array
 
     def __call__(self, views: Views, confounds: Confounds) -> Array:
-        return np.add(self.conditioner(views[self.view], confounds) @ self.weights, self.intercepts)
+        return np.asarray(self.conditioner(views[self.view], confounds) @ self.weights + self.intercepts)
 
 
 @record
@@ -55,7 +55,7 @@ class RadialScorer:
 
     def __call__(self, views: Views, confounds: Confounds) -> Array:
         squares = cdist(self.conditioner(views[self.view], confounds), self.subjects, "sqeuclidean")
-        return np.add(np.exp(-squares / self.bandwidth) @ self.weights, self.intercepts)
+        return np.asarray(np.exp(-squares / self.bandwidth) @ self.weights + self.intercepts)
 
 
 def principal_axes(gram: Array) -> Array:
@@ -159,7 +159,7 @@ def radial_basis(embedding: Embedding, view: str, split: Split) -> Basis:
     bandwidth = float(2 * lengths.mean()) or 1.0
 
     def kernel(rows: Array) -> Array:
-        return np.exp((2 * rows @ train.T - lengths - np.vecdot(rows, rows)[:, None]) / bandwidth)
+        return np.asarray(np.exp((2 * rows @ train.T - lengths - np.vecdot(rows, rows)[:, None]) / bandwidth))
 
     return kernel_basis(
         kernel(train),

@@ -12,7 +12,7 @@ _PENALTY = 1e-3
 def softmax(logits: Array) -> Array:
     """Probabilities along the last axis."""
     odds = np.exp(logits - logits.max(-1, keepdims=True))
-    return np.divide(odds, odds.sum(-1, keepdims=True))
+    return np.asarray(odds / odds.sum(-1, keepdims=True))
 
 
 def positive_mean(estimate: float, error: float) -> float:
@@ -74,4 +74,4 @@ def shrunk_frequencies(counts: Array) -> Array:
     """
     shares, even = counts / counts.sum(), 1 / len(counts)
     pull = min(1.0, float(divide(1 - shares @ shares, (counts.sum() - 1) * ((shares - even) ** 2).sum(), 1)))
-    return np.add(pull * even, (1 - pull) * shares)
+    return np.asarray(pull * even + (1 - pull) * shares)

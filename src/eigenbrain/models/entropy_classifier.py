@@ -30,7 +30,7 @@ LANDMARKS = 500
 
 @record
 class GraphMaker:
-    """How input becomes rows for the kernel. ``cut`` is a fixed threshold; None keeps each subject's density."""
+    """How input becomes rows for the kernel. Without a fixed ``cut``, each subject keeps ``density``."""
 
     matrices: str | None
     density: float
@@ -67,7 +67,7 @@ class EntropyScorer:
         [kernel] = kernel_matrices(
             self.maker(views["input"]), self.subjects, self.maker.union, [self.measure]
         )
-        return np.add(kernel @ self.weights, self.intercepts)
+        return np.asarray(kernel @ self.weights + self.intercepts)
 
 
 class EntropyKernelClassifier(StagedClassifier):

@@ -46,7 +46,7 @@ def _own_entropies(graphs: Array, union: str, measures: Sequence[Measure]) -> di
 def _union_entropies(
     left: Array, right: Array | None, union: str, measures: Sequence[Measure]
 ) -> dict[str, Array]:
-    """Measures x left x right entropies. Without ``right``, ``left`` meets itself, and half the work is spared."""
+    """Measures x left x right entropies. Without ``right``, ``left`` meets itself, at half the cost."""
     wanted = np.tri(len(left), dtype=bool) if right is None else np.ones((len(left), len(right)), dtype=bool)
     pairs, other = np.argwhere(wanted), left if right is None else right
     if union == "disjoint":

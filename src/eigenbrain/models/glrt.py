@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.errors import InputError, require_choice, require_number
+from eigenbrain.errors import InputError, require_choice, require_number, require_numbers
 from eigenbrain.features.graphs import as_stack, edge_weights
 from eigenbrain.features.signals import GRAPHS, z_score_regions
 from eigenbrain.models.bases import linear_basis
@@ -109,6 +109,8 @@ class GLRTClassifier(StagedClassifier):
                 require_number(name, getattr(self, name), whole=name == "n_frequencies")
         if isinstance(self.alpha, str):
             require_choice("alpha", self.alpha, ("learnt",))
+        else:
+            require_numbers("alpha", self.alpha)
         if isinstance(self.graph, str):
             require_choice("graph", self.graph, GRAPHS)
         elif np.ndim(self.graph) == 2 and not self.centre:

@@ -42,9 +42,9 @@ class ClassModel:
         else:
             energies = (signals @ self.basis) ** 2 @ self.weights.T
         if self.signal_model == "gaussian":
-            return np.divide(np.log(self.weights).sum() - energies[:, 0], 2)
+            return np.asarray((np.log(self.weights).sum() - energies[:, 0]) / 2)
         floor = _FLOOR * (np.vecdot(signals, signals)[:, None] + 1e-10)
-        return np.multiply(-len(self.mean) / 2, np.log(np.maximum(energies, floor)).mean(1))
+        return np.asarray(-len(self.mean) / 2 * np.log(np.maximum(energies, floor)).mean(1))
 
 
 @record

@@ -42,7 +42,7 @@ def _entropies(graphs: Sequence[Graph], layout: Layout) -> Array:
     groups = np.stack(
         [np.column_stack([np.ones(energies.shape[1]), label_indicators(g, layout)]) for g in graphs]
     )
-    return np.matmul(groups.swapaxes(1, 2) @ modes**2, by_level)
+    return np.asarray(groups.swapaxes(1, 2) @ modes**2 @ by_level)
 
 
 class GraphSpectrumClassifier(StagedClassifier):

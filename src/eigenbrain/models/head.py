@@ -73,7 +73,7 @@ class Head:
         """From rows x members x classes to rows x classes."""
         if self.drift is not None:
             scores = scores - self.drift(frames)
-        return np.add(np.tensordot(scores, self.mixing, 2), self.offsets)
+        return np.asarray(np.tensordot(scores, self.mixing, 2) + self.offsets)
 
     def decisions(self, evidence: Array) -> Array:
         """Evidence plus priors. The largest wins."""

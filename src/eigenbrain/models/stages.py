@@ -16,7 +16,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from eigenbrain.arrays import Array, Kind, codes
-from eigenbrain.errors import EigenbrainWarning, InputError, listing, require_choice
+from eigenbrain.errors import EigenbrainWarning, InputError, listing, require_choice, require_numbers
 from eigenbrain.features.conditioning import Confounds
 from eigenbrain.models.calibration import fit_log_odds, shrunk_frequencies
 from eigenbrain.models.head import Head, fit_head, fit_length_drift, length_reveals_class
@@ -84,6 +84,8 @@ class Learnt:
     evidence: Array
     held_out: Array | None
     notes: tuple[str, ...]
+    #: The size of calibrated evidence on the held-out rows; 1 for raw scores, which no fold rescales.
+    spread: float
 
 
 @record
@@ -126,6 +128,8 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Refuse settings that cannot work."""
         if isinstance(self.priors, str):
             require_choice("priors", self.priors, ("training", "equal"))
+        else:
+            require_numbers("priors", self.priors)
 
     def embed(self, X: Any) -> Embedding:
         """The embed stage."""
@@ -143,7 +147,7 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         frames, classes = split.confounds.take(split.train).frames, targets.n_classes
         drifts = length_reveals_class(frames, targets)
         head = Head(np.ones(1), np.eye(classes)[None], np.zeros(classes), self._log_priors(targets))
-        held_out = None
+        held_out, spread = None, 1.0
         if calibrate or drifts or not self._keeps_raw_scores():
             scores = np.stack([fit.held_out() for fit in fits.values()], axis=1)
             known = ~np.isnan(scores).any((1, 2))
@@ -156,9 +160,11 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 notes.append(LENGTH_NOTE)
             head = self._fit_head(head, usable, list(fits.values()), targets)
             held_out = head.evidence(scores, frames)
+            if not self._keeps_raw_scores():
+                spread = float(np.sqrt(2 * held_out[known].var(0).sum())) or 1.0
         test = np.stack([fit.test for fit in fits.values()], axis=1)
         evidence = head.evidence(test, split.confounds.take(split.test).frames)
-        return Learnt(head, fits, evidence, held_out, tuple(dict.fromkeys(notes)))
+        return Learnt(head, fits, evidence, held_out, tuple(dict.fromkeys(notes)), spread)
 
     def _fit_head(self, head: Head, held_out: Array, fits: Sequence[Fit], targets: Targets) -> Head:
         if self._keeps_raw_scores():
@@ -182,7 +188,7 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                     f"priors cannot be {self.priors!r}",
                     f"Give {targets.n_classes} positive numbers, in the sorted order of the classes.",
                 )
-        return np.log(shares / shares.max())
+        return np.asarray(np.log(shares / shares.max()))
 
     def fit(
         self, X: Any, y: ArrayLike, groups: ArrayLike | None = None, confounds: Confounds | None = None
@@ -249,7 +255,7 @@ class StagedClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """The most probable class."""
         best = self.predict_proba(X).argmax(1)
-        return np.take(self.classes_, best)
+        return np.asarray(np.take(self.classes_, best))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

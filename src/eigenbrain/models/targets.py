@@ -45,7 +45,7 @@ class Targets:
     def signs(self) -> Array:
         """One-hot ±1 targets, centred."""
         signs = np.where(self.labels[:, None] == np.arange(self.n_classes), 1.0, -1.0)
-        return np.subtract(signs, signs.mean(0))
+        return np.asarray(signs - signs.mean(0))
 
     @cached_property
     def splits(self) -> list[tuple[Array, Array]]:

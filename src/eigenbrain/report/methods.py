@@ -12,14 +12,23 @@ from eigenbrain.version import __version__
 
 #: Each is listed if the paragraph cites its key.
 REFERENCES = {
-    "Hu et al. 2016": "Hu C et al. (2016). Matched signal detection on graphs: theory and application to brain "
-    "imaging data classification. NeuroImage.",
-    "Pohl": "Pohl M. fourier-glrt-based-graph-classification: article and program, on GitHub under pohl-michel.",
+    "Hu et al. 2016": (
+        "Hu C et al. (2016). Matched signal detection on graphs: theory and application to brain imaging "
+        "data classification. NeuroImage."
+    ),
+    "Pohl": (
+        "Pohl M. Graph-structured data classification based on spectral methods and the generalized "
+        "likelihood ratio test. GitHub: pohl-michel/fourier-glrt-based-graph-classification."
+    ),
     "entropy kernel": "fMRI Activation Network Analysis Using Bose-Einstein Entropy.",
-    "Johnson et al. 2007": "Johnson WE, Li C, Rabinovic A (2007). Adjusting batch effects in microarray expression "
-    "data using empirical Bayes methods. Biostatistics 8, 118-127.",
-    "Haufe et al. 2014": "Haufe S et al. (2014). On the interpretation of weight vectors of linear models in "
-    "multivariate neuroimaging. NeuroImage 87, 96-110.",
+    "Johnson et al. 2007": (
+        "Johnson WE, Li C, Rabinovic A (2007). Adjusting batch effects in microarray expression data using "
+        "empirical Bayes methods. Biostatistics 8, 118-127."
+    ),
+    "Haufe et al. 2014": (
+        "Haufe S et al. (2014). On the interpretation of weight vectors of linear models in multivariate "
+        "neuroimaging. NeuroImage 87, 96-110."
+    ),
 }
 
 
@@ -57,29 +66,38 @@ def _models(result: Evaluation) -> list[str]:
 def _validation(result: Evaluation) -> list[str]:
     plan, runs, covariates = result.design.plan, result.study.runs, result.design.covariates
     folds = runs[MAIN].folds
-    steps = {
-        f"Models were assessed by {folds.scheme.describe()} (seed {plan.seed}), with all imputation, scaling, tuning "
-        "and calibration inside the training set.": True,
-        f"Rows with the same {plan.person} stayed together in every split, and their scores were averaged within "
-        "class.": plan.person,
-        "Features were harmonised across sites by ComBat (Johnson et al. 2007), fitted on training subjects without "
-        "their labels.": plan.harmonise,
-        f"Features were regressed on {listing(covariates.levels)} within the training set.": plan.regress,
-        "AUC was computed on pooled scores that hold no class prior."
-        if folds.pooled
-        else "AUC is the mean over folds.": True,
-        "With several classes, it is the macro average of each against the rest.": result.design.positive
-        is None,
-        f"Intervals come from {DRAWS} bootstrap samples of persons within class, with each arm stretched by {STRETCH} "
-        "to allow for the variance of training.": True,
-        f"The added AUC compares a stack of each model and the covariates ({listing(covariates.names)}), fitted on "
-        "inner held-out scores, with the covariates alone.": STACKED in runs,
-        "Each site was also held out in turn.": SITES in runs and runs[SITES] is not runs[MAIN],
-        f"The p-value repeats the whole procedure on {plan.permutations} permutations of persons"
-        f"{' within site' * bool(plan.site)}.": plan.permutations,
-        "Activation patterns (Haufe et al. 2014) are covariances of features with held-out scores.": result.explanation,
-    }
-    return [sentence for sentence, applies in steps.items() if applies]
+    text = [
+        f"Models were assessed by {folds.scheme.describe()} (seed {plan.seed}), with all imputation, "
+        "scaling, tuning and calibration inside the training set."
+    ]
+    if plan.person:
+        text += [
+            f"Rows with the same {plan.person} stayed together, and their scores were averaged by class."
+        ]
+    if plan.harmonise:
+        text += ["Sites were harmonised by ComBat (Johnson et al. 2007), fitted on training features alone."]
+    if plan.regress:
+        text += [f"Features were regressed on {listing(covariates.levels)} within the training set."]
+    text += ["AUC pools scores that hold no class prior." if folds.pooled else "AUC is the mean over folds."]
+    if result.design.positive is None:
+        text += ["It is the macro average of each class against the rest."]
+    text += [
+        f"Intervals come from {DRAWS} bootstrap samples of persons within class, with each arm stretched by "
+        f"{STRETCH} to allow for the variance of training."
+    ]
+    if STACKED in runs:
+        text += [
+            f"The added AUC compares the covariates alone ({listing(covariates.names)}) with a stack of them "
+            "and each model, fitted on inner held-out scores."
+        ]
+    if SITES in runs and runs[SITES] is not runs[MAIN]:
+        text += ["Each site was also held out in turn."]
+    if plan.permutations:
+        within = " within site" if plan.site else ""
+        text += [f"The p-value repeats the procedure on {plan.permutations} permutations of persons{within}."]
+    if result.explanation:
+        text += ["Activation patterns (Haufe et al. 2014) are covariances of features with held-out scores."]
+    return text
 
 
 def methods(result: Evaluation) -> tuple[str, list[str]]:

@@ -94,7 +94,7 @@ def plot_embedding(result: Evaluation) -> Figure | None:
 
 @styled
 def plot_temperature(result: Evaluation) -> Figure | None:
-    """Left: one graph of each class at β = 10. Right: exploratory, so not a way to choose β or to claim an accuracy."""
+    """Left: one graph of each class at β = 10. Right: exploratory, and no ground for choosing β."""
     if (views := result.entropy_views) is None:
         return None
     figure, (left, right) = canvas(WIDE, 2.8, columns=2)

@@ -12,7 +12,7 @@ from eigenbrain.spectral.fourier import TIE
 
 def residual_energy(signals: Array, basis: Array, weights: Array) -> Array:
     """Band-limited model: the energy outside each band, ``|y|² - Σ w_k z_k²``, as ``(..., bands)``."""
-    return np.subtract(np.vecdot(signals, signals)[..., None], (signals @ basis) ** 2 @ weights.T)
+    return np.asarray(np.vecdot(signals, signals)[..., None] - (signals @ basis) ** 2 @ weights.T)
 
 
 def variation_gains(frequencies: Array, gamma: float | None = None) -> Array:
@@ -23,13 +23,13 @@ def variation_gains(frequencies: Array, gamma: float | None = None) -> Array:
 
 def variation_energy(coefficients: Array, frequencies: Array, gamma: float | None = None) -> Array:
     """``Σ g_k z_k²`` with ``variation_gains``. Without ``gamma`` this is ``yᵀ L y``."""
-    return np.matmul(coefficients**2, variation_gains(frequencies, gamma))
+    return np.asarray(coefficients**2 @ variation_gains(frequencies, gamma))
 
 
 def gaussian_variances(frequencies: Array, noise: float) -> Array:
     """Gaussian model: ``1/λ + σ²``. The null space varies as much as the lowest other frequency."""
     moving = frequencies[frequencies > TIE * max(frequencies[-1], 0)]
-    return np.add(1 / frequencies.clip(moving.min() if moving.size else 1), noise)
+    return np.asarray(1 / frequencies.clip(moving.min() if moving.size else 1) + noise)
 
 
 def gaussian_energy(coefficients: Array, frequencies: Array, noise: float = 0.1) -> Array:

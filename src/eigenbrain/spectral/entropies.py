@@ -43,7 +43,7 @@ def spectral_entropy(
 
 def divergence_from_entropies(union: Array, first: Array, second: Array) -> Array:
     """``S(G ⊕ H) - (S(G) + S(H)) / 2``."""
-    return np.subtract(union, (first + second) / 2)
+    return np.asarray(union - (first + second) / 2)
 
 
 def jensen_shannon_divergence(

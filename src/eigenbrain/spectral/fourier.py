@@ -31,12 +31,12 @@ def fourier_transform(signals: ArrayLike, basis: Array) -> Array:
     >>> (fourier_transform([1, 1], basis) ** 2).round(12)
     array([2., 0.])
     """
-    return np.matmul(np.asarray(signals), basis)
+    return np.asarray(np.asarray(signals) @ basis)
 
 
 def inverse_fourier_transform(coefficients: ArrayLike, basis: Array) -> Array:
     """``y = F z`` for coefficients of shape ``(..., frequencies)``."""
-    return np.matmul(np.asarray(coefficients), basis.T)
+    return np.asarray(np.asarray(coefficients) @ basis.T)
 
 
 def band_weights(frequencies: Array, cutoffs: ArrayLike) -> Array:

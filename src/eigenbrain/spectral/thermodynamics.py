@@ -113,7 +113,7 @@ def chemical_potential(
     -0.6931
     """
     reduced = _solve(energies, beta, n_particles, statistics).reduced_potential
-    return np.add(clean_energies(energies).min(-1), reduced / beta)
+    return np.asarray(clean_energies(energies).min(-1) + reduced / beta)
 
 
 def occupations(

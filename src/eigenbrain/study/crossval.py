@@ -34,9 +34,10 @@ class Outcome:
 
 
 def _scores(learnt: Learnt, pooled: bool) -> Array:
-    # A fold's prior reveals which class was held out, so it must not reach scores that are pooled.
+    # A fold's prior reveals which class was held out. Its calibration is steeper when that subject is a
+    # hard one, which would magnify the errors. Neither may reach scores that are pooled.
     if pooled or learnt.evidence.shape[1] == 2:
-        return one_against_rest(learnt.evidence)
+        return one_against_rest(learnt.evidence / (learnt.spread if pooled else 1))
     return one_against_rest(learnt.head.temperature * (learnt.evidence + learnt.head.log_priors))
 
 

@@ -132,7 +132,7 @@ def make_design(cohort: Cohort, plan: Plan) -> Design:
         [row for row in range(len(cohort)) if row not in left_out],
     )
     ties = signatures(cohort.data) if len(set(cohort.ids)) < len(cohort) else np.zeros(len(cohort))
-    rows = np.array(sorted(kept, key=lambda row: (natural_key(cohort.ids[row]), ties[row], names[row])))
+    rows = np.array(sorted(kept, key=lambda row: (natural_key(str(cohort.ids[row])), ties[row], names[row])))
     cohort, labels = cohort.take(rows), np.array([classes.index(name) for name in names[rows]])
     persons = find_persons(cohort.sheet, cohort.data, plan.person, findings)
     with findings.collecting():

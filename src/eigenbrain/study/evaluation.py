@@ -84,11 +84,13 @@ def plan_runs(design: Design, with_covariates: bool, notes: list[str]) -> dict[s
             runs[SITES] = runs[MAIN] if scheme.kind == "site" else Run(folds)
         if kept := [name for name in names if name not in {fold.name for fold in folds.folds}]:
             notes.append(
-                f"These sites are not held out, because too few persons would be left to train: {listing(kept)}."
+                "These sites are not held out, because too few persons would "
+                f"be left to train: {listing(kept)}."
             )
         if single := [name for name in names if np.ptp(design.labels[design.sites == name]) == 0]:
             notes.append(
-                f"These sites have one class, so they have no AUC and count in accuracy only: {listing(single)}."
+                "These sites have one class, so they have no AUC and "
+                f"count in accuracy only: {listing(single)}."
             )
     if with_covariates:
         runs[STACKED] = runs[MAIN]
@@ -97,7 +99,8 @@ def plan_runs(design: Design, with_covariates: bool, notes: list[str]) -> dict[s
             count = min(5, *design.counts.values())
             runs[STACKED] = Run(design.folds(Scheme("stratified", 5, count)))
             notes.append(
-                f"What imaging adds is measured on 5x{count} folds, because pooling understates the covariates."
+                f"What imaging adds is measured on 5x{count} folds, "
+                "because pooling understates the covariates."
             )
     return runs
 

@@ -21,7 +21,7 @@ def _pair_auc(scores: Array, positive: Array, weights: Array) -> Array:
     ranked, own = scores[~positive][order], weights[positive]
     below = np.zeros((len(order) + 1, weights.shape[1]))
     np.cumsum(weights[~positive][order], axis=0, out=below[1:])
-    beaten = sum(below[np.searchsorted(ranked, scores[positive], side)] for side in ("left", "right"))  # type: ignore[call-overload]
+    beaten = sum(below[np.searchsorted(ranked, scores[positive], side)] for side in ("left", "right"))
     return divide(np.einsum("uw,uw->w", own, beaten), 2 * own.sum(0) * below[-1], np.nan)
 
 

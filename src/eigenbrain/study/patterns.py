@@ -1,4 +1,4 @@
-"""What drives a model: activation patterns (Haufe et al. 2014), and each subject's departure from training."""
+"""What drives a model: activation patterns (Haufe et al. 2014), and a profile of the training set."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -25,7 +25,7 @@ _LEAST_A_CLASS = 6
 
 @dataclass(frozen=True)
 class ClassGraphs:
-    """Arrays with a first axis of classes. ``residuals`` is for regional input: subjects' class x graph x K."""
+    """Arrays by class. ``residuals``, for regional input, is subjects' class x graph x K."""
 
     adjacencies: Array
     frequencies: Array
@@ -87,7 +87,7 @@ def _accuracy(kernel: Array, targets: Targets) -> float:
 
 
 def entropy_views(design: Design) -> EntropyViews | None:
-    """The published method on a sample that takes about a second. None if the graphs are too large for that."""
+    """The published method on a sample that takes about a second. None if the graphs are too large."""
     cohort, count = design.cohort, len(design.classes)
     share = int(_MOST_SUBJECTS * min(1, (116 / max(1, len(cohort.regions))) ** 1.5)) // count
     if share < _LEAST_A_CLASS and len(cohort.regions) > 116:

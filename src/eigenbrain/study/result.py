@@ -154,7 +154,8 @@ class Evaluation:
             task = f"{classes[design.positive]} (the positive class) from {classes[1 - design.positive]}"
         low, high = own["intervals"]["auc"]
         lines = [
-            f"The model {name} tells {task} with AUC {own['auc']:.3f} (95% interval {low:.3f} to {high:.3f}), "
+            f"The model {name} tells {task} with AUC {own['auc']:.3f} "
+            f"(95% interval {low:.3f} to {high:.3f}), "
             f"in {design.persons.max() + 1} persons."
             + ("" if self.beats_chance else " That is not shown to be better than chance (0.5).")
         ]

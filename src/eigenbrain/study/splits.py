@@ -109,7 +109,7 @@ def make_folds(
     """``column`` holds the values of the scheme's column, and the IDs for messages."""
     sizes = persons_by_class(labels, persons, len(classes))
     if sizes.min() < scheme.count:
-        smaller = f"--cv {scheme.repeats}x{sizes.min()}, --cv loo, or " * (sizes.min() > LEAST_TRAINING)
+        smaller = f"--cv {scheme.repeats}x{sizes.min()}, --cv loo, or " * bool(sizes.min() > LEAST_TRAINING)
         cause = (
             f"The class {classes[sizes.argmin()]} has {sizes.min()} persons, too few for {scheme.count} folds"
         )
@@ -140,7 +140,8 @@ def make_folds(
         elif not skip_untrainable:
             held = f"{scheme.column} {fold.name}" if scheme.column else "a fold"
             raise InputError(
-                f"With {held} held out, the class {classes[left.argmin()]} has {left.min()} persons to train on, "
+                f"With {held} held out, the class {classes[left.argmin()]} "
+                f"has {left.min()} persons to train on, "
                 f"too few (it needs {LEAST_TRAINING})",
                 "Choose another --cv, or --classes without it.",
             )

@@ -80,7 +80,7 @@ class TrainedModel:
 
     def predict(self, subjects: Any) -> Array:
         """The most probable class."""
-        return np.take(self.classes_, self.predict_proba(subjects).argmax(1))
+        return np.asarray(np.take(self.classes_, self.predict_proba(subjects).argmax(1)))
 
     def decision_function(self, subjects: Any) -> Array:
         """Log odds with priors: of ``classes_[1]`` for two classes, else one column a class."""

@@ -42,7 +42,7 @@ class Units:
         means = sparse.csr_array((shares, (self.of_row, np.arange(len(shares)))))
         rows_first = np.moveaxis(values, -2, 0)
         averaged = (means @ rows_first.reshape(len(shares), -1)).reshape(-1, *rows_first.shape[1:])
-        return np.moveaxis(averaged, 0, -2)
+        return np.asarray(np.moveaxis(averaged, 0, -2))
 
     def bootstrap(self, seed: int) -> Array:
         """Units x (1 + DRAWS) counts: everyone once, then persons drawn with replacement within class."""

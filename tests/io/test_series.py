@@ -88,6 +88,9 @@ MATRIX_FORMS = CONTAINERS | {
     "nan.txt": lambda path, v: np.savetxt(path, with_diagonal(v, np.nan)),
     "z.txt": lambda path, v: np.savetxt(path, with_diagonal(np.arctanh(with_diagonal(v, 0)), np.inf)),
     "edges.txt": edge_list,
+    "headed.csv": lambda path, v: pd.DataFrame(
+        [(v[i, j], "", i, j) for i, j in np.ndindex(5, 5)], columns=["weight", "note", "source", "target"]
+    ).to_csv(path),
     "from one.edgelist": lambda path, v: edge_list(path, v, range(1, 6)),
 }
 
@@ -197,3 +200,8 @@ def test_several_variables_need_a_name(tmp_path):
     savemat(path := tmp_path / "all.mat", {"r": MATRICES, "p": MATRICES**2})
     assert "--variable" in refusal(PEOPLE, connectomes=path)
     assert np.allclose(Cohort.read(PEOPLE, connectomes=path, variable="r").data, MATRICES)
+
+
+def test_a_spreadsheet_error_is_not_a_comment(tmp_path):
+    write(tmp_path / "a.csv", "x,y,z\n#DIV/0!,1,2\n" + "1.5,2,3\n" * 9)
+    assert "Line 2, column x" in refusal(sheet("a"), timeseries=tmp_path / "{id}.csv")

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from eigenbrain.errors import InputError, listing
 from eigenbrain.io.files import PathLike, opening, read_text
-from eigenbrain.io.grid import commonest, extent, read_grid
+from eigenbrain.io.grid import commonest, extent, is_comment, read_grid
 from eigenbrain.io.numbers import is_number
 from eigenbrain.io.tables import name_key, tidy
 
@@ -37,11 +37,7 @@ def _from_xml(path: PathLike) -> Names:
 
 def _from_rows(path: PathLike, values: Sequence[int]) -> Names:
     grid = read_grid(path)
-    rows = [
-        [tidy(cell) for cell in row[: extent(row)]]
-        for row in grid.rows
-        if not row[0].lstrip().startswith("#")
-    ]
+    rows = [[tidy(cell) for cell in row[: extent(row)]] for row in grid.rows if not is_comment(row)]
     if grid.delimiter == " " and not any(_is_whole(row[0]) for row in rows):
         keyed = len({len(row) for row in rows[1:]}) == 1 and len({row[-1] for row in rows}) == len(rows)
         rows = (

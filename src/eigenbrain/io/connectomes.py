@@ -123,6 +123,7 @@ def read_connectomes(reading: Reading) -> Loaded:
     stored = reading.each(list(found), square)
     names = {scan: each.columns or len(each.values) for scan, each in stored.items()}
     schema, orders = common_regions(reading, "connectomes", stated, names)
+    require_within("bytes of array data", 8 * len(orders) * len(schema.regions) ** 2, path)
     data = np.empty((len(orders), len(schema.regions), len(schema.regions)))
     for matrix, (scan, order) in zip(data, orders.items()):
         matrix[:] = stored.pop(scan).values[order][:, order]

@@ -9,14 +9,15 @@ import numpy as np
 
 from eigenbrain.arrays import Array, natural_key
 from eigenbrain.errors import InputError, listing
-from eigenbrain.io.grid import Grid, commonest, extent
+from eigenbrain.io.grid import Grid, commonest, extent, is_comment
 from eigenbrain.io.numbers import is_number, parse_numbers
 from eigenbrain.io.schema import Schema
 from eigenbrain.io.stored import Stored
 from eigenbrain.io.tables import name_key, tidy
 from eigenbrain.limits import require_within
 
-_HEADING = re.compile(r"(source|from|src|node|region|roi|row)_?(1|a|i)?|i|u")
+_END_HEADINGS = (("source", "target"), ("from", "to"), ("node1", "node2"), ("node_1", "node_2"))
+_WEIGHT_HEADINGS = ("weight", "value", "count", "strength")
 
 
 @dataclass(frozen=True)
@@ -56,35 +57,53 @@ def _node(cell: str) -> str:
     )
 
 
+def _headed(grid: Grid) -> list[tuple[int, list[str]]] | None:
+    """The cells under headings such as source, target and weight, wherever those are."""
+    for place, row in enumerate(grid.rows[:5]):
+        keys = [name_key(cell.lstrip("# ")) for cell in row[: extent(row)]]
+        ends = next((pair for pair in _END_HEADINGS if set(pair) <= set(keys)), None)
+        if (
+            ends
+            and len(keys) < 10
+            and ends[0] not in (name_key(other[0]) for other in grid.rows[place + 1 : 12])
+        ):
+            others = [key for key in keys if key not in ends and key]
+            weights = [key for key in others if key in _WEIGHT_HEADINGS] or others
+            if len(weights) > 1:
+                raise InputError(f"Any of {listing(weights)} could hold the weights", "Name one weight.")
+            columns, body = [keys.index(key) for key in (*ends, *weights)], slice(place + 1, None)
+            padded = ([*cells, *[""] * len(keys)] for cells in grid.rows[body])
+            return [(line, [cells[c] for c in columns]) for line, cells in zip(grid.lines[body], padded)]
+    return None
+
+
+def _bare(grid: Grid) -> list[tuple[int, list[str]]] | None:
+    """Rows of two or three cells, less any title and header, unless they make a small square matrix."""
+    body = [(line, row[: extent(row)]) for line, row in zip(grid.lines, grid.rows) if not is_comment(row)]
+    width = commonest(len(row) for _, row in body[:200])[0] if body else 0
+    if width not in (2, 3) or len(body[-1][1]) > 3:
+        return None
+    body = body[next(index for index, (_, row) in enumerate(body) if len(row) >= width) :]
+    body = body[not is_number(body[0][1][-1]) and is_number(body[-1][1][-1]) :]
+    if len(body) in (2, width) and Path(grid.path).suffix not in (".edgelist", ".edges"):
+        return None
+    return body
+
+
 def read_edges(grid: Grid) -> Edges | None:
     """The edges, or None if the rows are not an edge list."""
-    body = [
-        (line, row) for line, row in zip(grid.lines, grid.rows) if not row[0].lstrip().startswith(("#", "%"))
-    ]
-    width = commonest(extent(row) for _, row in body[:200])[0] if body else 0
-    if width not in (2, 3) or extent(body[-1][1]) > 3:
+    if not (body := _headed(grid) or _bare(grid)):
         return None
-    body = body[next(index for index, (_, row) in enumerate(body) if extent(row) >= width) :]
-    top = body[0][1]
-    named = bool(_HEADING.fullmatch(name_key(top[0]))) and name_key(top[1]) != name_key(body[-1][1][0])
-    headed = not is_number(top[-1 if width == 2 else 2]) and (is_number(body[-1][1][width - 1]) or named)
-    body = body[headed:]
-    square = len(body) == width or (width == 3 and len(body) == 2 and not top[0].strip())
-    if not body or (
-        square and not (headed and named) and Path(grid.path).suffix not in (".edgelist", ".edges")
-    ):
-        return None
+    width = commonest(len(row) for _, row in body)[0]
     for line, row in body:
-        if extent(row) != width:
-            raise InputError(
-                f"Line {line} has {extent(row)} cells, and the other edges {width}", "Correct it."
-            )
+        if len(row) != width or not all(map(str.strip, row)):
+            raise InputError(f"Line {line} is not an edge of {width} cells like the others", "Correct it.")
     cells, ends = np.unique([row[:2] for _, row in body], return_inverse=True)
     nodes = tuple(map(_node, cells.tolist()))
     if any(is_number(node) and not node.isdecimal() for node in nodes):
         return None
-    lines, weights = [line for line, _ in body], [row[2:3] if width == 3 else ["1"] for _, row in body]
-    return Edges(nodes, ends.reshape(-1, 2), parse_numbers(weights, lines, ["3"], grid.delimiter)[:, 0])
+    lines, weights = [line for line, _ in body], [row[2:] or ["1"] for _, row in body]
+    return Edges(nodes, ends.reshape(-1, 2), parse_numbers(weights, lines, ["weight"], grid.delimiter)[:, 0])
 
 
 def node_places(nodes: Collection[str], known: Schema | None) -> tuple[dict[str, int], tuple[str, ...]]:

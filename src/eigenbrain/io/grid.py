@@ -36,6 +36,11 @@ def extent(row: Sequence[str]) -> int:
     return end
 
 
+def is_comment(row: Sequence[str]) -> bool:
+    """Whether a row starts with a #, other than that of a spreadsheet error such as #DIV/0!."""
+    return row[0].lstrip().startswith("#") and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", row[0].strip())
+
+
 def commonest(counts: Iterable[int]) -> tuple[int, int]:
     """The commonest count, the larger on a tie, and how often it occurs."""
     return max(Counter(counts).items(), key=lambda pair: pair[::-1])

@@ -22,7 +22,7 @@ def _peak(matrix: Array) -> float:
 def _kind(reading: Reading, loaded: Loaded) -> tuple[str, str | None]:
     """What the matrices hold once converted, and the diagonal of those that are Fisher's z."""
     like, data = reading.like, loaded.data
-    stated = reading.source.matrices or loaded.schema.matrices
+    stated = reading.source.matrices
     if like is not None and not stated:  # One subject's values may not show it, and others' must not decide.
         return str(like.matrices), like.z_diagonal
     kind = stated or matrix_kind(data)
@@ -34,6 +34,8 @@ def _kind(reading: Reading, loaded: Loaded) -> tuple[str, str | None]:
 
 def settle_values(reading: Reading, loaded: Loaded) -> Loaded:
     """Turn Fisher's z into correlations, mark empty regions as missing, and refuse impossible values."""
+    if loaded.schema.matrices:  # From extract, which settled them.
+        return loaded
     kind, z_diagonal = _kind(reading, loaded)
     matrices, converted = dict(zip(loaded.scans, loaded.data)), []
 

@@ -10,7 +10,7 @@ from eigenbrain.arrays import Array, chunks, codes, natural_key
 from eigenbrain.errors import Problem, listing
 from eigenbrain.features.graphs import Graph
 from eigenbrain.io.files import Findings
-from eigenbrain.io.matching import bids_tags, loose
+from eigenbrain.io.matching import bids_tags
 from eigenbrain.io.sheet import Sheet
 from eigenbrain.runtime import fingerprint
 
@@ -72,7 +72,7 @@ def find_persons(sheet: Sheet, data: Any, person: str | None, findings: Findings
                 + " with different persons" * bool(person)
             )
             findings.problems.append(Problem(cause, _DECLARE, sheet.table.path, name))
-    names = [f"0{loose(own)}" if own else f"1{_subject(name)}" for own, name in zip(declared, ids)]
+    names = [f"0{own}" if own else f"1{_subject(name)}" for own, name in zip(declared, ids)]
     first: dict[str, int] = {}
     for rank, row in enumerate(sorted(range(len(ids)), key=lambda row: natural_key(str(ids[row])))):
         first.setdefault(names[row], rank)

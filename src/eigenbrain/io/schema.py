@@ -56,6 +56,6 @@ def order_by_name(names: Sequence[str], wanted: Sequence[str], what: str, whose:
         ]
         raise InputError(
             f"The {len(names)} {what} are not the {len(wanted)} of {whose} ({'; '.join(parts)})",
-            "Use the same atlas and features throughout.",
+            "Use one atlas throughout; if its regions go by number, name them with --atlas-labels.",
         )
     return np.array([place[name] for name in wanted], dtype=np.intp)

@@ -143,6 +143,8 @@ def series_to_connectomes(reading: Reading, series: Mapping[Scan, Stored], schem
         _confound_finder(reading) if source.confounds else None,
     )
 
+    require_within("bytes of array data", 8 * len(series) * len(schema.regions) ** 2)
+
     def reduce(scan: Scan) -> tuple[Array, int] | None:
         values = np.asarray(series[scan].values, dtype=np.float64)
         if len(values) < LEAST_FRAMES:

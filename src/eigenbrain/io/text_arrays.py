@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
+from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
 from eigenbrain.io.files import PathLike, opening
-from eigenbrain.io.grid import Grid, commonest, extent, read_grid
+from eigenbrain.io.grid import Grid, commonest, extent, is_comment, read_grid
 from eigenbrain.io.numbers import is_missing, is_number, parse_numbers
 from eigenbrain.io.stored import Stored
 from eigenbrain.io.tables import name_key, tidy
+from eigenbrain.limits import require_within
 
 _TIME = ("t", "tr", "tp", "time", "times", "time_s", "seconds", "timepoint", "frame", "vol", "volume")
 _INDEX = ("", "index", "unnamed:_0", *_TIME)
@@ -22,7 +22,7 @@ def _is_text(cell: str) -> bool:
 
 
 def _is_data(row: Sequence[str], width: int) -> bool:
-    if row[0].lstrip().startswith("#") or (_is_text(row[0]) and len(row) < width and len(row) < 3):
+    if is_comment(row) or (_is_text(row[0]) and len(row) < width and len(row) < 3):
         return False
     sample = row[1:9] or row
     return 2 * sum(map(_is_text, sample)) < len(sample) and any(c.strip() and not _is_text(c) for c in row)
@@ -71,9 +71,7 @@ def _sections(grid: Grid, square: bool) -> tuple[list[str], list[list[str]], lis
     start = next((index for index, row in enumerate(grid.rows) if _is_data(row, width)), None)
     if start is None:
         raise InputError("The file holds no rows of numbers", "Check that the pattern finds the right files.")
-    body = [
-        (line, row) for line, row in zip(grid.lines[start:], grid.rows[start:]) if not row[0].startswith("#")
-    ]
+    body = [(line, row) for line, row in zip(grid.lines[start:], grid.rows[start:]) if not is_comment(row)]
     lines, rows = [line for line, _ in body], [row for _, row in body]
     if _is_numeric_header(rows, square):
         return rows[0], rows[1:], lines[1:]
@@ -83,7 +81,7 @@ def _sections(grid: Grid, square: bool) -> tuple[list[str], list[list[str]], lis
 def grid_array(grid: Grid, square: bool = False) -> Stored:
     """Numbers and headings from rows of cells. ``square`` says that a connectome is expected."""
     above, rows, lines = _sections(grid, square)
-    commented = bool(above) and above[0].lstrip().startswith("#")
+    commented = bool(above) and is_comment(above)
     above = above[1:] if above and above[0].strip() == "#" else above
     header = [tidy(cell.strip().lstrip("#")) for cell in above[: extent(above)]]
     labelled = 2 * sum(_is_text(row[0]) for row in rows[:50]) > len(rows[:50])
@@ -96,6 +94,7 @@ def grid_array(grid: Grid, square: bool = False) -> Stored:
     rows = [row[labelled:] for row in rows]
     rows = _fill_triangle(rows) if square else rows
     width = _width(rows, header, labelled, square)
+    require_within("regions", min(width, len(rows)))
     header = header[-width:] if len(header) in (width, width + labelled) else []
     header = [] if commented and "" in header else header
     columns = header or [str(column + 1 + labelled) for column in range(width)]
@@ -118,7 +117,7 @@ def _width(rows: list[list[str]], header: list[str], labelled: bool, square: boo
     return len(header) - labelled if filled <= len(header) - labelled <= cells else min(filled, cells)
 
 
-def _with_axes(values: np.ndarray, names: list[str], header: list[str], commented: bool) -> Stored:
+def _with_axes(values: Array, names: list[str], header: list[str], commented: bool) -> Stored:
     if not values.size:
         raise InputError("The file holds no numbers", "Check that the pattern finds the right files.")
     prefixes = [_prefix(side) if side else "" for side in (names, header)]

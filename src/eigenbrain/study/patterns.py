@@ -79,6 +79,7 @@ def explain(
     patterns = spread * _correlations(standard, rows[::step], held_out[::step])
     titles = schema.features or ("connectivity" if schema.kind == "connectomes" else "counts",)
     groups = {title: np.arange(index, len(names), len(titles)) for index, title in enumerate(titles)}
+    groups = dict(sorted(groups.items(), key=lambda pair: pair[0] != "mean"))  # The first is drawn.
     pattern = patterns.mean(0)
     stability = np.zeros_like(pattern)
     for members in groups.values():

@@ -98,5 +98,5 @@ def numpy_glrt(features, labels):
 def masker_signals(paths, atlas):
     from nilearn.maskers import NiftiLabelsMasker
 
-    masker = NiftiLabelsMasker(atlas, reports=False).fit(paths[0])
+    masker = NiftiLabelsMasker(atlas, standardize=None, reports=False).fit(paths[0])
     return np.array([masker.transform(path) for path in paths])

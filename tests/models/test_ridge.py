@@ -5,7 +5,7 @@ from scipy.linalg import expm, logm, sqrtm
 from sklearn.linear_model import Ridge as PlainRidge
 
 from eigenbrain import FilterBankClassifier
-from eigenbrain.models.bases import vector_basis
+from eigenbrain.models.bases import principal_axes, vector_basis
 from eigenbrain.models.ridge import PENALTIES, Ridge
 from eigenbrain.models.targets import Targets, assign_folds
 from eigenbrain.spectral import normalised_laplacian
@@ -17,7 +17,7 @@ def test_closed_form_matches_refitting_without_each_person(features, persons):
     labels = np.arange(24) % 3
     X = np.random.default_rng(0).normal(size=(24, features)) + labels[:, None]
     targets, scaled = Targets(labels, persons, 3), X / np.sqrt(X.var(0).sum())
-    fit = Ridge(vector_basis(X, X[:2], None), persons)(targets)
+    fit = Ridge(vector_basis(X.copy(), X[:2], None), persons)(targets)
 
     def refitted(penalty):
         predictions, priors = np.empty((24, 3)), np.empty((24, 3))
@@ -61,3 +61,9 @@ def test_filters_match_scipy():
 def test_filter_bank_takes_any_kind_of_matrix(convert):
     (X, y), (new, new_y) = simulated("connectomes", 60), simulated("connectomes", 40, seed=1)
     assert FilterBankClassifier().fit(convert(X), y).score(convert(new), new_y) > 0.75
+
+
+def test_a_low_rank_kernel_has_the_same_axes_by_the_fast_route():
+    points = np.random.default_rng(0).normal(size=200)
+    kernel = np.exp(-(np.subtract.outer(points, points) ** 2) / 2)
+    assert np.allclose(*(kernel @ principal_axes(kernel, smooth)[:, :8] for smooth in (False, True)))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import eigh, lapack
 from scipy.spatial.distance import cdist
 
 from eigenbrain.arrays import Array, divide
@@ -58,14 +59,25 @@ class RadialScorer:
         return np.asarray(np.exp(-squares / self.bandwidth) @ self.weights + self.intercepts)
 
 
-def principal_axes(gram: Array) -> Array:
+def _eigenpairs(matrix: Array, smooth: bool) -> tuple[Array, Array]:
+    if smooth:  # A Gaussian kernel on few features has low rank, which a pivoted Cholesky factor finds fast.
+        factor, pivots, rank, _ = lapack.dpstrf(matrix, lower=True)
+        if 0 < rank < 0.7 * len(matrix):
+            columns, triangle = np.linalg.qr(np.tril(factor[:, :rank]))
+            values, vectors = np.linalg.eigh(triangle @ triangle.T)
+            return values, (columns @ vectors)[np.argsort(pivots)]
+    return np.linalg.eigh(matrix)
+
+
+def principal_axes(gram: Array, smooth: bool = False) -> Array:
     """Kernel PCA: the map from a square kernel's centred rows to coordinates.
 
     Axes are ranked by ``|λ|`` and carry the sign of λ, because the entropy kernel is mostly negative.
+    ``smooth`` promises a positive semi-definite kernel whose rank may be low.
     """
     centred = gram - gram.mean(0)
     centred -= centred.mean(1, keepdims=True)
-    values, vectors = np.linalg.eigh(centred)
+    values, vectors = _eigenpairs(centred, smooth)
     order = np.argsort(-np.abs(values))
     floor = max(_RANK_TOLERANCE * np.abs(values).max(), 1e-14 * len(gram) * np.abs(gram.diagonal()).max())
     order = order[np.abs(values[order]) > floor]
@@ -81,13 +93,14 @@ def kernel_basis(
     scorer: Callable[[Array, Array], Scorer],
     anchors: Array | None = None,
     most: int | None = None,
+    smooth: bool = False,
 ) -> Basis:
     """From the kernel of training and test rows with anchor subjects, by default all of the training set.
 
     ``anchors`` are the rows of ``train`` that its columns stand for. With fewer than all, this is
     Nyström's approximation. ``scorer`` takes weights on the anchors, and intercepts.
     """
-    axes = principal_axes(train if anchors is None else train[anchors])
+    axes = principal_axes(train if anchors is None else train[anchors], smooth)
     axes, means = axes[:, :most], train.mean(0)
     coordinates = (train - means) @ axes
     energies = np.einsum("ij,ij->j", coordinates, coordinates)
@@ -122,16 +135,17 @@ def conditioned(
 
 
 def vector_basis(train: Array, test: Array, scorer: Callable[[Array, Array], Scorer]) -> Basis:
-    """Principal components of vectors, through the smaller of the two square matrices."""
+    """Principal components, through the smaller of the two square matrices. It centres ``train``."""
     mean = train.mean(0)
-    train, test = train - mean, test - mean
+    train -= mean  # In place, like the decomposition below, so that 10,000 connectomes fit in 8 GB.
+    test = test - mean
 
     def uncentred(weights: Array, intercepts: Array) -> Scorer:
         return scorer(weights, intercepts - mean @ weights)
 
     if len(train) <= train.shape[1]:
         return kernel_basis(train @ train.T, test @ train.T, lambda dual, b: uncentred(train.T @ dual, b))
-    values, axes = np.linalg.eigh(train.T @ train)
+    values, axes = eigh((train.T @ train).T, overwrite_a=True, check_finite=False, driver="evd")
     kept = values > max(_RANK_TOLERANCE * values.max(), 1e-24 * len(train) * (mean @ mean))
     scale = np.sqrt(divide(len(train), values[kept].sum()))
     axes = axes[:, kept] * scale
@@ -165,4 +179,5 @@ def radial_basis(embedding: Embedding, view: str, split: Split) -> Basis:
         kernel(train),
         kernel(test),
         lambda weights, b: RadialScorer(view, conditioner, train, bandwidth, weights, b),
+        smooth=True,
     )

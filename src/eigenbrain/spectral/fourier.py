@@ -58,7 +58,7 @@ def low_band(laplacian: Array, cutoffs: Array) -> tuple[Array, Array]:
     count = int(cutoffs.max())
     if 8 * count < len(laplacian):
         # A few eigenvectors cost a third of all. Twice the largest degree bounds the largest eigenvalue.
-        values, vectors, _, _, failed = lapack.dsyevx(laplacian.T, range="I", iu=count + 1)
+        values, vectors, _, _, failed = lapack.dsyevx(laplacian.T, range="I", iu=count + 1, lower=True)
         if not failed and (np.diff(values[: count + 1])[cutoffs - 1] > 2 * TIE * laplacian.max()).all():
             return vectors[:, :count], (np.arange(count) < cutoffs[:, None]).astype(np.float64)
     frequencies, basis = np.linalg.eigh(laplacian)

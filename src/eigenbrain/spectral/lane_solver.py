@@ -5,7 +5,6 @@ Householder steps make them tridiagonal, and root-free QR sweeps finish the job.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -166,14 +165,16 @@ def _normalise(a: Array, scales: Array, size: int) -> None:
 
 
 @compiled
-def _unite(a: Array, left: Any, right: Any, lane: int, add: bool) -> None:
-    # The normalised Laplacian ignores scale, so the sum serves for the mean.
-    if add:
-        for entry in range(len(left)):
-            a[entry * NATIVE + lane] = np.float64(left[entry]) + np.float64(right[entry])
-    else:
-        for entry in range(len(left)):
-            a[entry * NATIVE + lane] = max(left[entry], right[entry])
+def _unite(union: Array, left: Array, right: Array) -> None:
+    for entry in range(len(left)):
+        union[entry] = max(left[entry], right[entry])
+
+
+@compiled
+def _interleave(a: Array, unions: Array) -> None:
+    for entry in range(unions.shape[1]):
+        for lane in range(NATIVE):
+            a[entry * NATIVE + lane] = unions[lane, entry]
 
 
 @compiled
@@ -182,13 +183,18 @@ def solve_unions(left: Array, right: Array, pairs: Array, add: bool, spectra: Ar
     count, size = spectra.shape
     a, work = _aligned(left.shape[1] * NATIVE), _aligned(4 * size * NATIVE)
     diagonal, squares, shifts = _aligned(size * WIDE), _aligned(size * WIDE), _aligned(WIDE)
+    unions = np.empty((NATIVE, left.shape[1]), left.dtype)
     for start in range(0, count, WIDE):
         diagonal[:] = 0.0
         squares[:] = 0.0
         for group in range(min(GROUPS, (count - start + NATIVE - 1) // NATIVE)):
             for lane in range(NATIVE):
                 pair = min(start + group * NATIVE + lane, count - 1)
-                _unite(a, left[pairs[pair, 0]], right[pairs[pair, 1]], lane, add)
+                if add:  # The normalised Laplacian ignores scale, so the sum serves for the mean.
+                    np.add(left[pairs[pair, 0]], right[pairs[pair, 1]], unions[lane])
+                else:
+                    _unite(unions[lane], left[pairs[pair, 0]], right[pairs[pair, 1]])
+            _interleave(a, unions)
             _normalise(a, work, size)
             _tridiagonalise(a, work, size, diagonal, squares, group)
         if not _diagonalise(diagonal, squares, shifts, size):

@@ -54,7 +54,7 @@ def test_graphs_in_any_form(convert):
 def test_a_negative_kernel_keeps_its_components():
     points = GENERATOR.normal(size=(12, 2))
     points -= points.mean(0)
-    coordinates = -points @ points.T @ principal_axes(-points @ points.T)
+    coordinates = -points @ points.T @ principal_axes(-points @ points.T)[0]
     assert np.allclose(coordinates @ coordinates.T, points @ points.T)
 
 

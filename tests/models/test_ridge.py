@@ -66,4 +66,4 @@ def test_filter_bank_takes_any_kind_of_matrix(convert):
 def test_a_low_rank_kernel_has_the_same_axes_by_the_fast_route():
     points = np.random.default_rng(0).normal(size=200)
     kernel = np.exp(-(np.subtract.outer(points, points) ** 2) / 2)
-    assert np.allclose(*(kernel @ principal_axes(kernel, smooth)[:, :8] for smooth in (False, True)))
+    assert np.allclose(*(kernel @ principal_axes(kernel, smooth)[0][:, :8] for smooth in (False, True)))

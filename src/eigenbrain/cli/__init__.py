@@ -1,5 +1,7 @@
 """The command line. It loads no numerical library until a command runs."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -35,6 +37,7 @@ def _top(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input exits with status 2 and a message."""
+    atexit.register(gc.freeze)  # A last collection over every library's objects would take half a second.
     try:
         app(arguments, prog_name="eigenbrain")
     except InputError as error:

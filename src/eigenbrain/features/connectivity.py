@@ -24,16 +24,21 @@ def connectivity(series: ArrayLike, kind: str = "correlation") -> Array:
     """
     require_choice("connectivity", kind, CONNECTIVITIES)
     frames = np.asarray(series, dtype=np.float64)
+    if frames.ndim != 2:
+        raise InputError(f"The series has shape {frames.shape}", "Give frames x regions for one subject.")
     frames = frames[~np.isnan(frames).all(1)]
-    present = np.asarray(np.isfinite(frames).all(0))
-    present[present] = np.ptp(frames[:, present], axis=0) > 1e-12 * np.abs(frames[:, present]).max(0)
-    centred = frames[:, present] - frames[:, present].mean(0)
+    low, high = frames.min(0), frames.max(0)
+    present = high - low > 1e-12 * np.maximum(-low, high)  # False for NaN, too.
+    centred = frames.compress(present, axis=1)
+    centred -= centred.mean(0)
     values = centred.T @ centred / (len(frames) - 1)
     if kind != "covariance":
         values = _unit_diagonal(values)
     if kind == "partial":
         precision = np.linalg.inv(values + PARTIAL_RIDGE * np.eye(len(values)))
         values = with_diagonal(-_unit_diagonal((precision + precision.T) / 2), 1)
+    if present.all():
+        return np.asarray(values)
     matrix = np.full((len(present), len(present)), np.nan)
     matrix[np.ix_(present, present)] = values
     return matrix

@@ -69,8 +69,8 @@ def _eigenpairs(matrix: Array, smooth: bool) -> tuple[Array, Array]:
     return np.linalg.eigh(matrix)
 
 
-def principal_axes(gram: Array, smooth: bool = False) -> Array:
-    """Kernel PCA: the map from a square kernel's centred rows to coordinates.
+def principal_axes(gram: Array, smooth: bool = False) -> tuple[Array, Array]:
+    """Kernel PCA: the map from a square kernel's centred rows to coordinates, and the eigenvalues λ.
 
     Axes are ranked by ``|λ|`` and carry the sign of λ, because the entropy kernel is mostly negative.
     ``smooth`` promises a positive semi-definite kernel whose rank may be low.
@@ -84,7 +84,7 @@ def principal_axes(gram: Array, smooth: bool = False) -> Array:
     axes = fix_signs(vectors[:, order])
     axes *= np.sign(values[order]) / np.sqrt(np.abs(values[order]))
     axes -= axes.mean(0)
-    return axes
+    return axes, values[order]
 
 
 def kernel_basis(
@@ -100,9 +100,9 @@ def kernel_basis(
     ``anchors`` are the rows of ``train`` that its columns stand for. With fewer than all, this is
     Nyström's approximation. ``scorer`` takes weights on the anchors, and intercepts.
     """
-    axes = principal_axes(train if anchors is None else train[anchors], smooth)
+    axes, values = principal_axes(train if anchors is None else train[anchors], smooth)
     axes, means = axes[:, :most], train.mean(0)
-    coordinates = (train - means) @ axes
+    coordinates = axes * values[:most] if anchors is None else (train - means) @ axes
     energies = np.einsum("ij,ij->j", coordinates, coordinates)
     scale = np.sqrt(divide(len(train), energies.sum()))
     coordinates *= scale

@@ -19,7 +19,7 @@ from eigenbrain.study.design import Design
 
 BETAS = (100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
 PUBLISHED_BETA = 10.0
-_MOST_SUBJECTS = 120
+_MOST_SUBJECTS = 100
 _LEAST_A_CLASS = 6
 
 
@@ -72,7 +72,7 @@ class EntropyViews:
 
 
 def _embed(kernel: Array, train: Array) -> Array:
-    axes = principal_axes(kernel[np.ix_(train, train)])[:, :3]
+    axes = principal_axes(kernel[np.ix_(train, train)])[0][:, :3]
     coordinates = (kernel[:, train] - kernel[np.ix_(train, train)].mean(0)) @ axes
     return np.pad(coordinates, ((0, 0), (0, 3 - axes.shape[1])))
 

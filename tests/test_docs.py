@@ -1,0 +1,51 @@
+"""The manual's examples run, its links lead somewhere, and its references are whole."""
+
+import re
+import shlex
+
+import pytest
+from helpers import ROOT
+
+import eigenbrain
+from eigenbrain import spectral
+from eigenbrain.cli import options
+from eigenbrain.models.catalogue import MODELS
+from eigenbrain.outputs import ResultFolder
+from eigenbrain.simulate.files import demo_files
+
+PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+TEXTS = {name: page.read_text(encoding="utf-8") for name, page in PAGES.items()}
+EXAMPLE = re.compile(r"(?<!<!-- not run -->\n)```(python|console)\n(.*?)```", re.DOTALL)
+
+
+@pytest.mark.parametrize("name", [name for name, text in TEXTS.items() if EXAMPLE.search(text)])
+def test_examples_run(name, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    if name in ("pet", "fmri"):
+        ResultFolder(tmp_path, "demo", []).publish(demo_files())
+        monkeypatch.chdir(f"simulated-{name}")
+    for language, code in EXAMPLE.findall(TEXTS[name]):
+        if language == "python":
+            exec(code, {"__name__": name})
+        else:
+            assert all(run(*shlex.split(line)[2:]) for line in code.splitlines())
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_lead_somewhere(name):
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", TEXTS[name]):
+        path = PAGES[name].parent / target if target else PAGES[name]
+        assert path.exists()
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in path.read_text(
+            encoding="utf-8"
+        ).lower().replace("-", " ")
+
+
+def test_references_name_everything():
+    panels = (options.COHORT, options.READING, options.STUDY, options.VALIDATION, options.RUNNING)
+    assert [
+        name for panel in panels for name in panel if f"`--{name.replace('_', '-')}" not in TEXTS["cli"]
+    ] == []
+    assert [entry.name for entry in MODELS if f"`{entry.name}`" not in TEXTS["models"]] == []
+    public = {*eigenbrain.__all__, *spectral.__all__} - {"__version__"}
+    assert [name for name in public if f"`{name}" not in TEXTS["api"]] == []

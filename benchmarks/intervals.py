@@ -6,7 +6,7 @@ The truth is the procedure's mean figure on fresh subjects, over many training s
 import numpy as np
 from common import arguments, print_header, print_row
 from joblib import Parallel, delayed
-from sklearn.metrics import roc_auc_score
+from sklearn import metrics as peer
 
 from eigenbrain import Cohort, evaluate, make_model
 from eigenbrain.simulate import simulate_connectomes, simulate_regional
@@ -21,7 +21,7 @@ SCENARIOS = {
     "regional, 25% patients": ("regional", 1.0, 0.25),
 }
 MODELS = ("auto", "svm")
-FIGURES = ("auc", "balanced_accuracy", "sensitivity")
+FIGURES = ("auc", "balanced_accuracy", "accuracy", "sensitivity", "specificity", "f1", "brier")
 
 
 def draw(scenario, subjects, seed):
@@ -36,10 +36,20 @@ def draw(scenario, subjects, seed):
 def on_fresh_subjects(scenario, seed):
     (X, y), (new, labels), figures = draw(scenario, 80, 10_000 + seed), draw(scenario, 400, 20_000 + seed), []
     for name in MODELS:
-        scores = make_model(name, scenario[0]).fit(X, y).decision_function(new)
-        sensitivity, specificity = (scores[labels == 1] > 0).mean(), (scores[labels == 0] <= 0).mean()
+        risks = make_model(name, scenario[0]).fit(X, y).predict_proba(new)[:, 1]
+        called = risks > 0.5
         figures.append(
-            np.array([roc_auc_score(labels, scores), (sensitivity + specificity) / 2, sensitivity])
+            np.array(
+                [
+                    peer.roc_auc_score(labels, risks),
+                    peer.balanced_accuracy_score(labels, called),
+                    peer.accuracy_score(labels, called),
+                    called[labels == 1].mean(),
+                    1 - called[labels == 0].mean(),
+                    peer.f1_score(labels, called),
+                    peer.brier_score_loss(labels, risks),
+                ]
+            )
         )
     return [*figures[0], *(figures[0] - figures[1])[:2]]
 
@@ -62,7 +72,7 @@ def p_value(seed):
 
 def main():
     names, _ = arguments(__doc__, [*SCENARIOS, "null"])
-    titles = ("AUC", "Balanced accuracy", "Sensitivity", "Paired AUC", "Paired balanced accuracy")
+    titles = ("AUC", "Bal. acc.", "Acc.", "Sens.", "Spec.", "F1", "Brier", "Paired AUC", "Paired bal. acc.")
     print_header(f"Coverage in {STUDIES} simulated studies", "True AUC", *titles)
     for name in (name for name in names if name in SCENARIOS):
         truth = np.mean(

@@ -222,6 +222,8 @@ def test_one_series_is_oriented_by_the_model(run, tmp_path):
     )
     assert "keeps the data of 18" in printed
     run("predict", tmp_path / "m", *words, "--out", tmp_path / "all")
+    wrong = [words[0], "--regional", words[0], "--out", tmp_path / "wrong"]
+    assert "takes connectomes" in run("predict", tmp_path / "m", *wrong, status=2)
     run(
         "predict",
         tmp_path / "m",

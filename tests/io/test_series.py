@@ -7,7 +7,7 @@ from helpers import refusal, sheet, write
 from nibabel import cifti2
 from scipy.io import savemat
 
-from eigenbrain import Cohort
+from eigenbrain import Cohort, InputError
 
 NAMES = ["left", "right", "front", "back", "top"]
 GENERATOR = np.random.default_rng(0)
@@ -205,3 +205,8 @@ def test_several_variables_need_a_name(tmp_path):
 def test_a_spreadsheet_error_is_not_a_comment(tmp_path):
     write(tmp_path / "a.csv", "x,y,z\n#DIV/0!,1,2\n" + "1.5,2,3\n" * 9)
     assert "Line 2, column x" in refusal(sheet("a"), timeseries=tmp_path / "{id}.csv")
+
+
+def test_series_in_memory_do_not_pass_for_regional_values():
+    with pytest.raises(InputError, match="could be time series"):
+        Cohort.from_arrays(np.ones((3, 50, 20)))

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import simulated
+from helpers import random_graph, simulated
 from scipy.linalg import expm, logm, sqrtm
 from sklearn.linear_model import Ridge as PlainRidge
 
@@ -67,3 +67,9 @@ def test_a_low_rank_kernel_has_the_same_axes_by_the_fast_route():
     points = np.random.default_rng(0).normal(size=200)
     kernel = np.exp(-(np.subtract.outer(points, points) ** 2) / 2)
     assert np.allclose(*(kernel @ principal_axes(kernel, smooth)[0][:, :8] for smooth in (False, True)))
+
+
+def test_filter_bank_sees_the_density_of_binary_graphs():
+    generator, labels = np.random.default_rng(0), np.arange(60) % 2
+    graphs = np.array([random_graph(generator, 12, 0.3 + 0.25 * label) for label in labels])
+    assert FilterBankClassifier().fit(graphs[:30], labels[:30]).score(graphs[30:], labels[30:]) > 0.85

@@ -2,12 +2,14 @@
 
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from eigenbrain.errors import Problem, listing
 
 _LOG_SECONDS = 30
+_MOST_ALIKE = 10
 
 
 def _printable(text: object) -> str:
@@ -30,12 +32,16 @@ def show_notes(notes: Iterable[str], excluded: Sequence[tuple[str, str]] = ()) -
 
 
 def show_problems(problems: Sequence[Problem]) -> None:
-    lines = (
-        [f"Error: {problems[0]}"]
-        if len(problems) == 1
-        else [f"{len(problems)} problems:", *(f"- {p}" for p in problems)]
-    )
-    print(_printable("\n".join(lines)), file=sys.stderr)
+    """Every problem. Where many subjects need one remedy, the later ones are only named."""
+    lines, alike = [], defaultdict(list)
+    for problem in problems:
+        alike[problem.remedy if problem.subject else problem].append(problem)
+    for group in alike.values():
+        lines += [str(problem) for problem in group[:_MOST_ALIKE]]
+        if rest := group[_MOST_ALIKE:]:
+            lines.append(f"Likewise for {listing((problem.subject for problem in rest), len(rest))}.")
+    text = f"Error: {lines[0]}" if len(problems) == 1 else "\n- ".join([f"{len(problems)} problems:", *lines])
+    print(_printable(text), file=sys.stderr)
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -28,7 +28,7 @@ def train(
         cohort = load(participants, options)
         model = api.train(cohort, model=study.pop("models") or "auto", out=out, **study)
     show_notes([*cohort.notes, *model.notes], cohort.excluded)
-    counts = listing(f"{count} {name}" for name, count in (model.counts or {}).items())
+    counts = listing(f"{name} ({count})" for name, count in (model.counts or {}).items())
     say(f"Trained {model.name} on {counts}, and wrote {out}. For its accuracy, use evaluate.")
     if model.kept_subjects:
         say(

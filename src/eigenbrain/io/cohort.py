@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from eigenbrain.arrays import Array, Kind
-from eigenbrain.errors import InputError, listing
+from eigenbrain.errors import InputError, listing, require_choice
 from eigenbrain.features.connectivity import present_regions
 from eigenbrain.features.graphs import as_graphs, as_stack
 from eigenbrain.io.census import Census, take_census
@@ -23,7 +23,7 @@ from eigenbrain.io.regional import read_regional
 from eigenbrain.io.schema import Schema, numbered
 from eigenbrain.io.series import read_series
 from eigenbrain.io.sheet import ID, Sheet, read_sheet
-from eigenbrain.io.source import Source, names_of
+from eigenbrain.io.source import Source, flag, names_of
 from eigenbrain.io.tables import table_from_columns
 from eigenbrain.io.tu import LABEL, graph_sheet, read_graphs
 from eigenbrain.models.layout import input_kind
@@ -36,6 +36,13 @@ READERS: dict[str, Callable[[Reading], Loaded]] = {
     "connectomes": read_connectomes,
     "graphs": read_graphs,
 }
+_MOST_UNNAMED_FEATURES = 9
+#: The options that can give each kind of input.
+_FORMS: dict[Kind, tuple[str, ...]] = {
+    "regional": ("regional", "images"),
+    "connectomes": ("connectomes", "timeseries", "images"),
+    "graphs": ("graphs",),
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -43,7 +50,7 @@ class Cohort:
     """Subjects with their features. Make one with ``Cohort.read`` or ``Cohort.from_arrays``.
 
     ``data`` is subjects x regions x features, subjects x regions x regions, or a list of graphs, with NaN for
-    a missing region. Any estimator of this package takes it as ``X``.
+    a missing region. It is the ``X`` that estimators take.
     """
 
     data: Any
@@ -81,11 +88,13 @@ class Cohort:
         regions: Sequence[str] | None = None,
         features: Sequence[str] | None = None,
         frames: Any = None,
+        kind: Kind | None = None,
         like: Any = None,
     ) -> "Cohort":
         """From regional values, connectomes or graphs, and a DataFrame or dict of columns in the same order.
 
-        IDs come from a ``participant_id`` column, and are otherwise numbers from 1.
+        IDs come from a ``participant_id`` column, and are otherwise numbers from 1. Graphs of one size
+        count as connectomes, whose nodes match; ``kind="graphs"`` says that their nodes are unrelated.
         """
         regions = getattr(data, "regions", None) if regions is None else regions
         features = getattr(data, "features", None) if features is None else features
@@ -97,7 +106,7 @@ class Cohort:
         columns = dict(zip(table.header, table.cells.T))
         sheet = read_sheet(columns if table.find(ID) is not None else {ID: numbered(len(data)), **columns})
         reading = Reading(Source(), sheet, Findings(), like and like.schema)
-        loaded = _from_memory(reading, data, regions, features)
+        loaded = _from_memory(reading, data, kind or (like and like.schema.kind), regions, features)
         reading.findings.raise_problems()
         return _assemble(
             reading, replace(loaded, frames=None if frames is None else np.asarray(frames, float))
@@ -151,8 +160,8 @@ class Cohort:
         return replace(self, data=data, sheet=self.sheet.take(rows), places=self.places[rows], frames=frames)
 
 
-def _from_memory(reading: Reading, data: Any, regions: Any, features: Any) -> Loaded:
-    kind = reading.like.kind if reading.like else input_kind(data, ("regional", "connectomes", "graphs"))
+def _from_memory(reading: Reading, data: Any, stated: Kind | None, regions: Any, features: Any) -> Loaded:
+    require_choice("kind", kind := stated or input_kind(data, tuple(_FORMS)), _FORMS)
     scans = [Scan(row, name, f"row {row + 1}") for row, name in enumerate(reading.sheet.ids)]
     if kind == "graphs":
         return Loaded(scans, as_graphs(data), Schema(kind))
@@ -162,6 +171,11 @@ def _from_memory(reading: Reading, data: Any, regions: Any, features: Any) -> Lo
             f"The data have shape {values.shape}, or are infinite", "Give subjects x regions x features."
         )
     values = values.reshape(*values.shape[:2], -1)
+    if kind == "regional" and not stated and features is None and values.shape[2] > _MOST_UNNAMED_FEATURES:
+        cause = f"Data of shape {values.shape} could be time series, or regions x features"
+        raise InputError(
+            cause, 'Turn each series into a matrix with connectivity(), or give kind="regional".'
+        )
     names = numbered(values.shape[1]) if regions is None else tuple(map(str, regions))
     features = (
         () if kind == "connectomes" else numbered(values.shape[2]) if features is None else tuple(features)
@@ -214,6 +228,9 @@ def label_column(source: Source, label: str | None) -> str | None:
 def read_cohort(source: Source, findings: Findings, like: Schema | None = None) -> Cohort:
     """The subjects that can be read. Problems with the others go to ``findings``."""
     reading = Reading(source, open_sheet(source), findings, like)
+    if like and source.form not in _FORMS[like.kind]:
+        cause = f"The model takes {like.kind} input, which {flag(source.form)} does not give"
+        raise InputError(cause, f"Use {listing(map(flag, _FORMS[like.kind]))}.")
     if isinstance(source.participants, str | os.PathLike):
         reading.digest(source.participants)
     if source.label:

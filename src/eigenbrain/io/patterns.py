@@ -45,7 +45,9 @@ def find_files(pattern: PathLike, sheet: Sheet) -> list[Item]:
     columns = {field: sheet.text(field[1:-1]) for field in fields if field.lower() != "{id}"}
     search = "".join("*" if t in fields else t if t in _WILDCARDS else glob.escape(t) for t in tokens)
     found = glob.glob(re.sub(r"(?<!/)\*\*+|\*\*+(?!/)", "*", search), recursive="**/" in tokens)  # noqa: PTH207
-    paths = sorted(path.replace(os.sep, "/") for path in found)
+    # A wildcard also finds JSON sidecars, and both halves of a .hdr and .img pair.
+    spare = {path.removesuffix("hdr") + "img" for path in found if path.endswith(".hdr")}
+    paths = sorted(p.replace(os.sep, "/") for p in found if p not in spare and not p.endswith(".json"))
     if len(columns) == len(fields):  # The sheet names the files.
         return _by_columns(tokens, columns, sheet, paths)
     return _by_id(tokens, columns, sheet, paths)

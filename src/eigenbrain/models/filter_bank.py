@@ -49,8 +49,8 @@ def _filtered(matrices: Array, kind: str, shift: float, time: float) -> list[Arr
 class FilterBankClassifier(StagedClassifier):
     """Three ridge members, on ``sqrt(C)``, ``log(C + shift I)`` and ``exp(-diffusion_time L)``.
 
-    ``X`` is subjects x regions x regions. NaN rows mark missing regions. Covariances and weights get a
-    fourth member on each region's log variance or strength, which the filters discard.
+    ``X`` is subjects x regions x regions. NaN rows mark missing regions. Further members read what the
+    filters discard: each region's log variance for covariances, or its strength and degree for weights.
 
     Parameters
     ----------
@@ -107,9 +107,11 @@ class FilterBankClassifier(StagedClassifier):
             variances = np.diagonal(data, axis1=1, axis2=2)
             views["scale"] = np.log(np.where(variances > 0, variances, np.nan))
         elif layout.matrices == "weights":
-            degrees = np.abs(as_strengths(data, "weights")).sum(2)
+            strengths = as_strengths(data, "weights")
+            degrees = np.abs(strengths).sum(2)
             relative = divide(degrees, degrees.mean(1, keepdims=True))
             views["scale"] = np.where(present_regions(data), np.log1p(relative), np.nan)
+            views["degree"] = np.where(present_regions(data), (strengths != 0).mean(2), np.nan)
         return views
 
     def _pairs(self, views: Views, layout: Layout) -> dict[str, Any]:

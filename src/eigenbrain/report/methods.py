@@ -4,7 +4,7 @@ from eigenbrain.errors import listing
 from eigenbrain.io.scans import LEAST_COVERAGE, UNSCALED
 from eigenbrain.io.schema import Schema
 from eigenbrain.study.evaluation import MAIN, SITES, STACKED
-from eigenbrain.study.metrics import STRETCH
+from eigenbrain.study.metrics import STRETCH, THRESHOLD_STRETCH
 from eigenbrain.study.provenance import plain
 from eigenbrain.study.result import Evaluation
 from eigenbrain.study.units import DRAWS
@@ -83,7 +83,8 @@ def _validation(result: Evaluation) -> list[str]:
         text += ["It is the macro average of each class against the rest."]
     text += [
         f"Intervals come from {DRAWS} bootstrap samples of persons within class, with each arm stretched by "
-        f"{STRETCH} to allow for the variance of training."
+        f"{STRETCH} ({THRESHOLD_STRETCH['f1']:g} for sensitivity, specificity and F1) "
+        "to allow for the variance of training."
     ]
     if STACKED in runs:
         text += [
@@ -102,7 +103,7 @@ def _validation(result: Evaluation) -> list[str]:
 
 def methods(result: Evaluation) -> tuple[str, list[str]]:
     """The paragraph, and the references that it cites."""
-    counts = listing([f"{count} {name}" for name, count in result.design.counts.items()], 50)
-    opening = f"Persons ({counts}) were classified with eigenbrain {__version__}."
+    counts = listing([f"{name} (n = {count})" for name, count in result.design.counts.items()], 50)
+    opening = f"The classes {counts} were told apart with eigenbrain {__version__}."
     text = " ".join([opening, _features(result.design.cohort.schema), *_models(result), *_validation(result)])
     return text, [reference for key, reference in REFERENCES.items() if key in text]

@@ -12,6 +12,8 @@ from eigenbrain.arrays import Array, divide, mean_present
 
 #: Resampling fixed predictions misses the variance of training, so each arm of an interval is stretched.
 STRETCH = 1.5
+#: These also move with the decision threshold, which is learnt.
+THRESHOLD_STRETCH = dict.fromkeys(("sensitivity", "specificity", "f1"), 2.0)
 _Z = 1.959964
 _TIE_DIGITS = 10  # Round-off must not break ties.
 
@@ -57,13 +59,15 @@ def _wilson(share: float, count: float) -> tuple[float, float]:
     return centre - reach, centre + reach
 
 
-def interval(draws: Array, count: float | None = None, floor: float = 0) -> list[float]:
+def interval(
+    draws: Array, count: float | None = None, floor: float = 0, stretch: float = STRETCH
+) -> list[float]:
     """A 95% interval around ``draws[0]``.
 
     A bootstrap of perfect predictions has no spread, so the interval also covers Wilson's for ``count``.
     """
     estimate, known = float(draws[0]), draws[~np.isnan(draws)]
-    low, high = estimate + STRETCH * (np.quantile(known, [0.025, 0.975]) - estimate)
+    low, high = estimate + stretch * (np.quantile(known, [0.025, 0.975]) - estimate)
     lows, highs = zip((low, high), (estimate, estimate), _wilson(estimate, count) if count else (low, high))
     return [float(max(floor, min(lows))), float(min(1, max(highs)))]
 
@@ -105,7 +109,10 @@ class Tested:
 
 def _summary(draws: dict[str, Array], counts: dict[str, float]) -> dict[str, Any]:
     draws = {name: values for name, values in draws.items() if not np.isnan(values[0])}
-    intervals = {name: interval(values, counts.get(name)) for name, values in draws.items()}
+    intervals = {
+        name: interval(values, counts.get(name), stretch=THRESHOLD_STRETCH.get(name, STRETCH))
+        for name, values in draws.items()
+    }
     return {name: float(values[0]) for name, values in draws.items()} | {"intervals": intervals}
 
 

@@ -54,9 +54,9 @@ def logistic_path(
     spread = np.array([[-0.5, 0.5]]) if targets.n_classes == 2 else np.eye(targets.n_classes)
     solutions = []
     for strength in strengths:
-        model.C = strength
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            model.fit(coordinates, targets.labels, sample_weight=_balanced(targets))
+            # Heavier rows are the same as a larger C, which scikit-learn 1.10 replaces with alpha.
+            model.fit(coordinates, targets.labels, sample_weight=strength * _balanced(targets))
         solutions.append((model.coef_.T @ spread, model.intercept_ @ spread))
     return solutions
 

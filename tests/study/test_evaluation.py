@@ -126,6 +126,8 @@ def test_permutations_move_whole_persons_within_site():
     persons = np.repeat(np.arange(12), np.arange(12) % 3 + 1)
     units = Units((persons % 6 < 1 + persons // 6).astype(int), persons)
     shuffled = units.permutations(50, persons // 6, seed=0)
+    assert np.array_equal(shuffled, shuffled[:, units.first_row[persons]])
+    shuffled = shuffled[:, units.first_row]
     assert set(shuffled[:, :6].sum(1)) == {1}
     assert set(shuffled[:, 6:].sum(1)) == {2}
     assert shuffled.any(0).all()
@@ -203,3 +205,11 @@ def test_the_pattern_recovers_planted_regions_and_edges():
     )
     assert {*top.region, *top.other_region} == {f"region {n + 1}" for n in connectomes.planted}
     assert top.stability.min() == 1
+
+
+def test_a_persons_rows_share_one_weight():
+    X, y = simulated("regional", 40, effect=1)
+    families = np.where(np.arange(40) < 20, np.arange(40) % 2, np.arange(40))
+    result = study(Cohort.from_arrays(X, {"group": y, "family": families}), person="family", cv="1x3")
+    right = (result.predictions.label == result.predictions.predicted).groupby(families).mean()
+    assert result.headline_metrics["accuracy"] == pytest.approx(right.mean())

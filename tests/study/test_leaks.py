@@ -29,7 +29,7 @@ def test_two_scans_of_each_person():
         study(0)
     results = [study(seed, person="participant_id") for seed in range(8)]
     assert np.mean([own["auc"] for own in results]) == pytest.approx(0.5, abs=0.08)
-    assert sum(sum(row.values()) for row in results[0]["confusion"].values()) == 40
+    assert sum(sum(row.values()) for row in results[0]["confusion"].values()) == pytest.approx(40)
 
 
 def test_many_features_and_all_tuning_stay_at_chance():

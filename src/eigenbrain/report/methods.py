@@ -71,9 +71,7 @@ def _validation(result: Evaluation) -> list[str]:
         "scaling, tuning and calibration inside the training set."
     ]
     if plan.person:
-        text += [
-            f"Rows with the same {plan.person} stayed together, and their scores were averaged by class."
-        ]
+        text += [f"Rows with the same {plan.person} stayed together, and counted once between them."]
     if plan.harmonise:
         text += ["Sites were harmonised by ComBat (Johnson et al. 2007), fitted on training features alone."]
     if plan.regress:

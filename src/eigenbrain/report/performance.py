@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from sklearn.metrics import roc_curve
 
 from eigenbrain.arrays import Array
 from eigenbrain.report.style import (
@@ -62,13 +63,9 @@ def _mean_roc(tested: Tested, label: int) -> Array:
     curves = []
     for scores, groups in zip(tested.scores[..., label], tested.groups):
         for group in np.unique(groups):
-            own, rest = (
-                np.sort(scores[(groups == group) & side])
-                for side in (tested.labels == label, tested.labels != label)
-            )
-            if len(own) and len(rest):
-                cuts = np.unique(np.append(scores[groups == group], np.inf))[::-1]
-                false, true = (1 - np.searchsorted(side, cuts) / len(side) for side in (rest, own))
+            rows = groups == group
+            if 0 < (actual := tested.labels[rows] == label).mean() < 1:
+                false, true, _ = roc_curve(actual, scores[rows], sample_weight=tested.weights[rows, 0])
                 curves.append(np.interp(_RATES, false, true))
     return np.mean(curves, axis=0) if curves else np.full(len(_RATES), np.nan)
 
@@ -123,8 +120,12 @@ def plot_calibration(result: Evaluation) -> Figure:
     for index, label in enumerate(result.explained_classes):
         predicted = tested.probabilities[..., label].ravel()
         actual = np.tile(tested.labels == label, len(tested.probabilities))
+        weights = np.tile(tested.weights[:, 0], len(tested.probabilities))
         bins = np.array_split(np.argsort(predicted), np.clip(len(tested.labels) // 20, 3, 10))
-        points = [[values[rows].mean() for rows in bins] for values in (predicted, actual)]
+        points = [
+            [np.average(values[rows], weights=weights[rows]) for rows in bins]
+            for values in (predicted, actual)
+        ]
         axes.plot(*points, label=short(result.design.classes[label]), **point_style(index))
     axes.legend(loc="upper left")
     return figure

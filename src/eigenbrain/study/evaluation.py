@@ -41,7 +41,7 @@ class Study:
     #: Each tested model's AUC under every permutation of the labels.
     null_aucs: dict[str, Array]
     notes: list[str]
-    units: Units
+    #: Each row's weight in the estimate, and then in each bootstrap sample.
     weights: Array
 
     @property
@@ -49,16 +49,11 @@ class Study:
         """The model named first, so never the best in hindsight."""
         return next(iter(self.candidates))
 
-    def groups(self, folds: Folds) -> Array:
-        """Repeats x units: the sets within which AUC compares scores."""
-        return folds.assignment[:, self.units.first_row] * (not folds.pooled)
-
     def tested(self, model: str, run: str = MAIN, scores: Array | None = None) -> Tested:
-        own, units = self.runs[run], self.units
+        own = self.runs[run]
         scores = own.gathered(model, "scores") if scores is None else scores
-        probabilities = units.average(own.gathered(model, "probabilities"))
         return Tested(
-            units.average(scores), probabilities, units.labels, self.groups(own.folds), self.weights
+            scores, own.gathered(model, "probabilities"), self.design.labels, own.folds.groups, self.weights
         )
 
     def explanation(self) -> Explanation | None:
@@ -112,7 +107,7 @@ def run_study(design: Design) -> Study:
     require_settings_used(plan.settings, names)
     candidates = {name: design.candidate(name) for name in names}
     runs = plan_runs(design, COVARIATES in names and len(names) > 1, notes)
-    study = Study(design, candidates, runs, {}, notes, units, units.bootstrap(plan.seed))
+    study = Study(design, candidates, runs, {}, notes, units.bootstrap(plan.seed))
     shuffled = units.permutations(plan.permutations, design.sites, plan.seed)
     for name, candidate in candidates.items():
         runner = Runner(design, candidate)
@@ -123,8 +118,8 @@ def run_study(design: Design) -> Study:
             f"{name}: {note}" for outcome in runs[MAIN].outcomes[name] for note in outcome.notes
         )
         if plan.permutations and name in (plan.named_models or names[:1]):
-            scores = units.average(runner.permute(runs[MAIN].folds, shuffled[:, units.of_row]))
-            groups, once = study.groups(runs[MAIN].folds), study.weights[:, :1]
+            scores = runner.permute(runs[MAIN].folds, shuffled)
+            groups, once = runs[MAIN].folds.groups, study.weights[:, :1]
             aucs = [class_aucs(own, labels, groups, once) for own, labels in zip(scores, shuffled)]
             study.null_aucs[name] = np.nan_to_num(aucs, nan=0.5).mean((1, 2))
         del runner
@@ -132,7 +127,7 @@ def run_study(design: Design) -> Study:
 
 
 def _by_group(study: Study, tested: Tested, values: Array) -> dict[str, Any]:
-    design, values = study.design, values[study.units.first_row]
+    design = study.design
     scored = ~np.isnan(tested.scores[0, :, 0])
     names = sorted(set(values[scored].tolist()) - {""}, key=natural_key)
     return {name: measure(tested.take(values == name), design.classes, design.positive)[0] for name in names}

@@ -30,7 +30,7 @@ def _pair_auc(scores: Array, positive: Array, weights: Array) -> Array:
 def class_aucs(scores: Array, labels: Array, groups: Array, weights: Array) -> Array:
     """Classes x weightings: each class against the rest, averaged over the groups that hold both.
 
-    ``scores`` is repeats x units x classes, ``groups`` repeats x units, and ``weights`` units x weightings.
+    ``scores`` is repeats x rows x classes, ``groups`` repeats x rows, and ``weights`` rows x weightings.
     """
     classes, scores = scores.shape[2], scores.round(_TIE_DIGITS)
     members = [
@@ -42,8 +42,8 @@ def class_aucs(scores: Array, labels: Array, groups: Array, weights: Array) -> A
         mean_present(
             np.array(
                 [
-                    _pair_auc(scores[r, units, label], labels[units] == label, weights[units])
-                    for r, units in members
+                    _pair_auc(scores[r, rows, label], labels[rows] == label, weights[rows])
+                    for r, rows in members
                 ]
             ),
             otherwise=np.nan,
@@ -83,7 +83,7 @@ def difference(first: Array, second: Array, count: int) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Tested:
-    """One model's held-out predictions for each unit, with the bootstrap's weights."""
+    """One model's held-out predictions for each row, with the bootstrap's weights."""
 
     scores: Array
     probabilities: Array
@@ -91,9 +91,9 @@ class Tested:
     groups: Array
     weights: Array
 
-    def take(self, units: Array) -> Self:
-        by_repeat = {name: getattr(self, name)[:, units] for name in ("scores", "probabilities", "groups")}
-        return replace(self, labels=self.labels[units], weights=self.weights[units], **by_repeat)
+    def take(self, rows: Array) -> Self:
+        by_repeat = {name: getattr(self, name)[:, rows] for name in ("scores", "probabilities", "groups")}
+        return replace(self, labels=self.labels[rows], weights=self.weights[rows], **by_repeat)
 
     def auc(self) -> Array:
         return mean_present(class_aucs(self.scores, self.labels, self.groups, self.weights), otherwise=np.nan)
@@ -122,7 +122,7 @@ def measure(
     """All metrics as plain data, and their draws. One that cannot be computed is left out."""
     table, aucs = tested.confusion(), class_aucs(tested.scores, tested.labels, tested.groups, tested.weights)
     right, actual, called = np.einsum("ccw->cw", table), table.sum(1), table.sum(0)
-    total, sizes = actual.sum(0), actual[:, 0].round()
+    total, sizes = actual.sum(0), np.ceil(actual[:, 0] - 1e-6)
     each = {
         "auc": aucs,
         "sensitivity": divide(right, actual, np.nan),

@@ -74,6 +74,11 @@ class Folds:
             numbers[fold.repeat, fold.test] = fold.number
         return numbers
 
+    @property
+    def groups(self) -> Array:
+        """Repeats x rows: the sets within which AUC compares scores."""
+        return self.assignment * (not self.pooled)
+
 
 def persons_by_class(labels: Array, persons: Array, count: int) -> Array:
     """How many persons each class has."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from eigenbrain.arrays import Array, codes
 
@@ -34,18 +33,11 @@ class Units:
     def persons(self) -> Array:
         return codes(self.row_persons[self.first_row])
 
-    def average(self, values: Array) -> Array:
-        """From ``(..., rows, classes)`` to each unit's mean."""
-        if len(self.labels) == len(self.of_row):
-            return values[..., self.first_row, :]
-        shares = 1 / np.bincount(self.of_row)[self.of_row]
-        means = sparse.csr_array((shares, (self.of_row, np.arange(len(shares)))))
-        rows_first = np.moveaxis(values, -2, 0)
-        averaged = (means @ rows_first.reshape(len(shares), -1)).reshape(-1, *rows_first.shape[1:])
-        return np.asarray(np.moveaxis(averaged, 0, -2))
-
     def bootstrap(self, seed: int) -> Array:
-        """Units x (1 + DRAWS) counts: everyone once, then persons drawn with replacement within class."""
+        """Rows x (1 + DRAWS) weights: everyone once, then persons drawn with replacement within class.
+
+        A unit's rows share its weight. Averaging their scores instead would flatter a single scan.
+        """
         generator = np.random.default_rng([seed, 1, 1])
         held = np.zeros((self.persons.max() + 1, self.labels.max() + 1), dtype=bool)
         held[self.persons, self.labels] = True
@@ -56,10 +48,10 @@ class Units:
         for stratum in range(strata.max() + 1):
             size = int((strata == stratum).sum())
             counts[strata == stratum, 1:] = generator.multinomial(size, np.full(size, 1 / size), DRAWS).T
-        return np.take(counts, self.persons, axis=0)
+        return np.asarray((counts[self.persons] / np.bincount(self.of_row)[:, None])[self.of_row])
 
     def permutations(self, count: int, sites: Array | None, seed: int) -> Array:
-        """Count x units labels. Whole persons swap, with others of their site and number of units."""
+        """Count x rows labels. Whole persons swap, with others of their site and number of units."""
         generator, sizes = np.random.default_rng([seed, 1, 2]), np.bincount(self.persons)
         starts = np.cumsum(sizes) - sizes
         blocks = sizes + (0 if sites is None else codes(sites[self.first_row[starts]]) * (sizes.max() + 1))
@@ -68,4 +60,4 @@ class Units:
             members = starts[blocks == block][:, None] + np.arange(sizes[blocks == block][0])
             orders = generator.permuted(np.tile(np.arange(len(members)), (count, 1)), axis=1)
             shuffled[:, members] = generator.permuted(self.labels[members[orders]], axis=2)
-        return shuffled
+        return shuffled[:, self.of_row]

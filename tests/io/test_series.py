@@ -210,3 +210,10 @@ def test_a_spreadsheet_error_is_not_a_comment(tmp_path):
 def test_series_in_memory_do_not_pass_for_regional_values():
     with pytest.raises(InputError, match="could be time series"):
         Cohort.from_arrays(np.ones((3, 50, 20)))
+
+
+def test_correlations_with_an_infinite_diagonal_are_not_taken_for_z(tmp_path):
+    np.save(path := tmp_path / "all.npy", with_diagonal(strong := 0.8 + 0.2 * MATRICES, np.inf))
+    assert np.allclose(Cohort.read(PEOPLE, connectomes=path).data, strong)
+    np.save(path, with_diagonal(MATRICES, np.inf))
+    assert np.allclose(Cohort.read(PEOPLE, connectomes=path, matrices="correlation").data, MATRICES)

@@ -131,3 +131,15 @@ def test_a_test_subject_changes_nothing_that_its_fold_fitted(name, kind, setting
         ].to_numpy()
 
     assert np.allclose(others(change=False), others(change=True), atol=1e-8)
+
+
+def test_many_sites_do_not_drown_a_telling_covariate():
+    columns = {
+        "y": (labels := np.arange(120) % 2),
+        "age": 1.2 * labels + noise(1, 120)[:, 0],
+        "site": [f"s{n // 4}" for n in range(120)],
+    }
+    alone, with_sites = (
+        auto(noise(0, 120), columns, models="covariates", covariates=c) for c in ("age", "age,site")
+    )
+    assert with_sites["covariates"]["auc"] == pytest.approx(alone["covariates"]["auc"], abs=0.02)

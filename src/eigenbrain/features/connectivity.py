@@ -89,11 +89,10 @@ def _matrix_kind(matrix: Array) -> str:
     if (np.abs(diagonal - 1) < ROUNDING).all() and peak <= 1 + ROUNDING:
         return "correlation"
     filled = np.nan_to_num(matrix, posinf=0, neginf=0)
+    if _is_arctanh_of_one(diagonal) and peak < diagonal.min() and not whole:
+        return "fisher-z"
     if (diagonal > 0).all() and not whole and _nearly_definite(filled):
-        # arctanh of a diagonal that round-off left just under 1 is large, and not a variance.
-        return (
-            "fisher-z" if diagonal.min() > max(LARGEST_Z / 2, 3 * peak) and _is_z(diagonal) else "covariance"
-        )
+        return "covariance"
     if whole or peak > LARGEST_Z:
         return "weights"
     kind, correlations = ("correlation", filled) if peak <= 1 + ROUNDING else ("fisher-z", np.tanh(filled))
@@ -101,8 +100,10 @@ def _matrix_kind(matrix: Array) -> str:
     return kind if signed or _nearly_definite(with_diagonal(correlations, 1)) else "weights"
 
 
-def _is_z(diagonal: Array) -> bool:
-    return bool(np.ptp(diagonal) < 1e-6 or (diagonal > 17).all() and (diagonal < 19).all())  # noqa: RUF021
+def _is_arctanh_of_one(diagonal: Array) -> bool:
+    """Clipping at 0.99 or more gives one large constant, and round-off about 18 or infinity."""
+    clipped = 2.5 < diagonal.min() <= diagonal.max() < min(20, diagonal.min() + 1e-4)
+    return bool(clipped or ((np.abs(diagonal - 18) < 1) | np.isposinf(diagonal)).all())
 
 
 def _nearly_definite(matrix: Array) -> bool:
@@ -114,6 +115,10 @@ def matrix_kind(matrices: Array) -> str:
     """Which of ``MATRIX_KINDS`` a stack holds, by the vote of up to 51 of its matrices."""
     votes = [_matrix_kind(matrix) for matrix in matrices[:: max(1, len(matrices) // 25)]]
     kind = max(MATRIX_KINDS, key=votes.count)
+    if kind == "fisher-z":  # Many values just under 1, and none above, are no z values whatever the diagonal.
+        sizes = np.abs(upper_triangle(matrices[:: max(1, len(matrices) // 200)]))
+        if not (sizes > 1 + ROUNDING).any() and (sizes > 0.8).sum() >= 30:
+            return "correlation"
     # Small z values look like correlations, but a correlation never passes 1.
     if kind == "correlation" and any(
         _matrix_kind(matrix) == "fisher-z" for matrix in matrices if not (np.diagonal(matrix) == 1).any()

@@ -1,7 +1,7 @@
 """Joining the rows of the sheet to files or table rows, by ID and never by position."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -42,14 +42,10 @@ def tag_name(column: str) -> str:
 
 def spellings(ids: Collection[str], found: Collection[str]) -> dict[str, str]:
     """For each ID, how ``found`` spells it: exactly, or loosely where that is one-to-one."""
-    found, sides = set(found), (defaultdict(list), defaultdict(list))  # type: ignore[var-annotated]
-    for side, names in zip(sides, (set(ids), found)):
-        for name in names:
-            side[loose(name)].append(name)
-    inexact = {
-        own[0]: sides[1][key][0] for key, own in sides[0].items() if len(own) == len(sides[1][key]) == 1
-    }
-    return inexact | {name: name for name in ids if name in found}
+    own, theirs = (Counter(map(loose, set(names))) for names in (ids, found))
+    spelt = {loose(name): name for name in found}
+    inexact = {name: spelt[loose(name)] for name in ids if own[loose(name)] == theirs[loose(name)] == 1}
+    return inexact | {name: name for name in set(ids) & set(found)}
 
 
 def share_out(sheet: Sheet, rows: Sequence[int], items: Sequence[Item]) -> list[list[int]] | None:

@@ -27,7 +27,8 @@ def _kind(reading: Reading, loaded: Loaded) -> tuple[str, str | None]:
         return str(like.matrices), like.z_diagonal
     kind = stated or matrix_kind(data)
     if kind != "fisher-z":
-        return kind, None
+        known = kind == "correlation" and (stated or np.isinf(data).any())
+        return kind, "never" if known else None
     ones = [_peak(matrix) for matrix in data if _has_unit_diagonal(matrix)]
     return "correlation", "any" if ones and (stated or max(ones) > 1 + ROUNDING) else "not one"
 
@@ -45,10 +46,10 @@ def settle_values(reading: Reading, loaded: Loaded) -> Loaded:
         if reading.like and not reading.source.matrices:
             _require_kind(matrix, kind, unit, peak)
         if kind == "correlation":
-            is_z = z_diagonal == "any" or (
-                not unit and bool(z_diagonal or np.isinf(np.diagonal(matrix)).any())
+            signs = (
+                bool(z_diagonal) or np.isinf(np.diagonal(matrix)).any() or 1 + ROUNDING < peak <= LARGEST_Z
             )
-            is_z = is_z or (not unit and 1 + ROUNDING < peak <= LARGEST_Z)
+            is_z = z_diagonal == "any" or (z_diagonal != "never" and not unit and bool(signs))
             if peak > (LARGEST_Z if is_z else 1 + ROUNDING):
                 cause = f"The matrix holds {peak:g}, which is not a correlation like the rest"
                 raise InputError(cause, "Give one kind of matrix, and name it with --matrices.")
@@ -83,8 +84,8 @@ def _require_kind(matrix: Array, kind: str, unit: bool, peak: float) -> None:
     own = matrix_kind(matrix[None])
     whole = np.array_equal(matrix, matrix.round(), equal_nan=True)
     unlike = {
-        "correlation": whole or own == "covariance",
-        "covariance": own != "covariance" and not np.nanmin(np.diagonal(matrix)) > 0 or (unit and peak <= 1),  # noqa: RUF021
+        "correlation": (whole and peak > 0) or own == "covariance",
+        "covariance": (unit and peak <= 1) or not np.nan_to_num(np.diagonal(matrix), posinf=0).any(),
         "weights": own != "weights" and np.nanmin(matrix) < 0 and unit,
     }
     if unlike[kind]:

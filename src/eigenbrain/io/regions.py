@@ -10,6 +10,7 @@ from eigenbrain.arrays import Array, Kind
 from eigenbrain.errors import InputError
 from eigenbrain.io.atlas import read_atlas
 from eigenbrain.io.atlas_names import read_names
+from eigenbrain.io.grid import commonest
 from eigenbrain.io.reading import Reading, Scan
 from eigenbrain.io.schema import Schema, numbered, order_by_name
 
@@ -52,7 +53,8 @@ def common_regions(
         orders = Counter(names for names in named if frozenset(names) == usual)
         schema = with_atlas(Schema(kind, regions := orders.most_common(1)[0][0]), stated)
     else:
-        regions = stated.regions if stated else numbered(Counter(found.values()).most_common(1)[0][0])  # type: ignore[arg-type]
+        counts = (count for count in found.values() if isinstance(count, int))
+        regions = stated.regions if stated else numbered(commonest(counts)[0])
         schema, orders = stated or Schema(kind, regions, named=False), Counter()
     whose = "the atlas" if stated and not named else "the other files"
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,7 @@ def normalisation(reference: PathLike | None, atlas: Atlas) -> tuple[str, Atlas 
     """What the ``reference`` option divides by: in words, and as a mask if it is a region."""
     if reference is None or str(reference).lower() == "none":
         return ATLAS_MEAN if reference is None else UNSCALED, None
-    return f"the mean over {os.path.basename(reference)}", read_reference(reference, atlas)  # noqa: PTH119
+    return f"the mean over {Path(reference).name}", read_reference(reference, atlas)
 
 
 @dataclass(frozen=True)

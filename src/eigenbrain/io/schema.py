@@ -29,8 +29,9 @@ class Schema:
     reference: Atlas | None = None
     connectivity: str | None = None
     cleaning: Cleaning | None = None
-    #: What the matrices hold, and the diagonal of the files if they held Fisher's z.
+    #: What the matrices hold once read.
     matrices: str | None = None
+    #: The diagonal with which files hold Fisher's z: "any", "not one" or "never". None if not known.
     z_diagonal: str | None = None
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from eigenbrain.arrays import Kind
 from eigenbrain.errors import InputError, listing
 from eigenbrain.models.baselines import LogisticBaseline, SVMBaseline
+from eigenbrain.models.covariate_model import CovariateClassifier
 from eigenbrain.models.entropy_classifier import EntropyKernelClassifier
 from eigenbrain.models.filter_bank import FilterBankClassifier
 from eigenbrain.models.glrt import GLRTClassifier
@@ -62,7 +63,7 @@ MODELS = (
     Entry("tangent", TangentBaseline, "logistic regression in the tangent space of the connectomes"),
     Entry("chebnet", NeuralBaseline, "a Chebyshev graph convolutional network"),
     Entry("gcn", NeuralBaseline, "a graph convolutional network", {"layer": "gcn"}),
-    Entry("covariates", LogisticBaseline, "logistic regression without imaging", reads_covariates=True),
+    Entry("covariates", CovariateClassifier, "ridge regression without imaging", reads_covariates=True),
 )
 #: What ``evaluate`` runs when no model is named: the recommended model, the papers' method and a baseline.
 DEFAULT_MODELS: dict[Kind, tuple[str, ...]] = {
@@ -74,7 +75,9 @@ DEFAULT_MODELS: dict[Kind, tuple[str, ...]] = {
 
 def find_entry(name: str, kind: Kind) -> Entry:
     """The entry of a name for a kind of input."""
-    usable = {entry.name: entry for entry in MODELS if kind in entry.estimator.takes}
+    usable = {
+        entry.name: entry for entry in MODELS if kind in entry.estimator.takes or entry.reads_covariates
+    }
     if name not in usable:
         known = any(entry.name == name for entry in MODELS)
         cause = f"The model {name} does not take {kind} input" if known else f"There is no model {name!r}"

@@ -37,7 +37,8 @@ def input_kind(X: Any, takes: Sequence[Kind]) -> Kind:
     square = len(shape) == 3 and shape[1] == shape[2]
     if square:  # As many features as regions is possible, but then they are not symmetric.
         first = np.nan_to_num(np.asarray(X[0], np.float64), posinf=0)
-        square = np.allclose(first, first.T, rtol=1e-3, atol=1e-3) or not np.tril(first, -1).any()
+        is_triangle = not (np.tril(first, -1).any() and np.triu(first, 1).any())
+        square = np.allclose(first, first.T, rtol=1e-3, atol=1e-3) or is_triangle
     return "regional" if "regional" in takes and not square else "connectomes"
 
 

@@ -38,6 +38,16 @@ class Covariates:
         site = [self.site] if self.site else []
         return [*self.levels, *site, *["region coverage"] * self.coverage, *["scan length"] * self.length]
 
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """How many columns of ``model_input`` each of ``names`` takes."""
+        levels = [
+            *self.levels.values(),
+            *[self.sites] * bool(self.site),
+            *[None] * (self.coverage + self.length),
+        ]
+        return tuple(1 if own is None else len(own) for own in levels)
+
     def matrix(self, sheet: Sheet) -> Array:
         parts = [np.empty((len(sheet.ids), 0))]
         for name, levels in self.levels.items():

@@ -73,7 +73,7 @@ class Design:
         if entry.reads_covariates:
             if not self.covariates.names:
                 raise InputError("The covariates model has no columns", "Give --covariates or --site.")
-            estimator = make_model(name, "regional", settings)
+            estimator = make_model(name, "regional", settings | {"widths": self.covariates.widths})
             return Candidate(
                 name, entry.description, estimator, self.covariates.model_input(cohort), Confounds()
             )

@@ -116,10 +116,14 @@ def make_profile(data: Any, layout: Layout, held_out: Array, coverage: Array) ->
     mean, spread, standard = _standardise(plain_vectors(data, layout))
     count = len(standard)
     # Each z-score as it would be had the subject been left out, which is how a new subject is seen.
-    apart = np.concatenate([
-        distances(np.sqrt(divide(squares * count * (count - 2), (count - 1) * (count - 1 - squares), np.inf)))
-        for squares in (standard[rows][:, spread > 0] ** 2 for rows in chunks(count, 256))
-    ])  # fmt: skip
+    apart = np.concatenate(
+        [
+            distances(
+                np.sqrt(divide(squares * count * (count - 2), (count - 1) * (count - 1 - squares), np.inf))
+            )
+            for squares in (standard[rows][:, spread > 0] ** 2 for rows in chunks(count, 256))
+        ]
+    )
     logs = np.log(apart + 1e-12)
     reach = max(4 * 1.4826 * np.median(np.abs(logs - np.median(logs))), np.log(1.5))
     farthest = min(

@@ -72,7 +72,9 @@ class Runner:
     def __init__(self, design: Design, candidate: Candidate) -> None:
         self.design, self.candidate = design, candidate
         self.embedding = candidate.estimator.embed(candidate.data)
-        self.large = len(design.labels) >= LARGE_COHORT
+        # Folds of few features are small, and faster side by side, until the cohort is twice as large.
+        narrow = 0 < np.prod(self.embedding.layout.shape or 0) < LARGE_COHORT
+        self.large = len(design.labels) >= LARGE_COHORT * (2 if narrow else 1)
 
     def _task(self, fold: Fold) -> tuple[StagedClassifier, Embedding, Split]:
         split = Split(fold.train, fold.test, self.design.persons[fold.train], self.candidate.confounds)

@@ -57,7 +57,7 @@ def _reasons(model: TrainedModel, departures: Array, patterns: Array) -> list[li
     style = "{} – {}" if model.schema.kind == "connectomes" else "{} ({})" if several else "{}"
     names, pulls = (
         feature_names(model.schema, model.rule.layout),
-        np.nan_to_num(departures.clip(-3, 3)) * patterns,
+        np.nan_to_num(departures.clip(-3, 3)) * patterns * np.abs(patterns),
     )
     return [
         [

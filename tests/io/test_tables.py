@@ -24,6 +24,7 @@ SAVED = {
     "padded title": ("Uptake;;;\n" + SEMICOLONS, "utf-8"),
     "trailing separators": (CLEAN.replace("\n", ",,\n"), "utf-8"),
     "header in another case": (CLEAN.replace("participant_id", "PARTICIPANT_ID"), "utf-8"),
+    "remarks": (CLEAN.replace("\n", ",checked\n"), "utf-8"),
     "sep line": ("sep=;\n" + SEMICOLONS, "utf-8"),
     "quoted": (
         "\n".join(",".join(f'"{c}"' for c in line.split(";")) for line in SEMICOLONS.split()),
@@ -122,3 +123,8 @@ def test_every_layout_reads_the_same(tmp_path, texts):
 def test_the_label_in_a_regional_table_is_not_a_region(tmp_path):
     values = write(tmp_path / "v.csv", "id,ill,Age,x,y\na,1,70,1,2\nb,0,60,3,4")
     assert Cohort.read(sheet("a", "b", ill=[1, 0]), regional=values).regions == ("x", "y")
+
+
+def test_a_region_in_another_case_is_the_same_region(tmp_path):
+    values = write(tmp_path / "v.csv", "id,region,value\na,Pons,1\na,x,2\nb,PONS,3\nb,x,4")
+    assert Cohort.read(sheet("a", "b"), regional=values).data.ravel().tolist() == [1, 2, 3, 4]

@@ -10,7 +10,7 @@ from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, listing
 from eigenbrain.io.files import PathLike, opening
 from eigenbrain.io.source import Source, names_of
-from eigenbrain.io.tables import read_table
+from eigenbrain.io.tables import name_key, read_table
 from eigenbrain.io.text_arrays import read_text_array
 from eigenbrain.records import record
 
@@ -52,7 +52,9 @@ def cleaning_for(source: Source, trained: Cleaning | None) -> Cleaning:
         raise InputError(
             "--high-pass is not below --low-pass", "A usual band is --high-pass 0.01 --low-pass 0.1."
         )
-    return replace(cleaning, columns=names_of(source.confound_columns) or cleaning.columns)
+    return replace(
+        cleaning, columns=tuple(map(name_key, names_of(source.confound_columns))) or cleaning.columns
+    )
 
 
 def read_confounds(path: PathLike, cleaning: Cleaning) -> tuple[Array, Array]:
@@ -62,8 +64,8 @@ def read_confounds(path: PathLike, cleaning: Cleaning) -> tuple[Array, Array]:
             names, values = [f"{n + 1}" for n in range(plain.values.shape[1])], plain.values
             kept = np.ones(len(values), dtype=bool)
         else:
-            table = read_table(path)
-            header = list(table.header)
+            table = read_table(path, _MOTION)
+            header = [name_key(name) for name in table.header]
             if absent := [name for name in cleaning.columns if not matching(header, name)]:
                 raise InputError(
                     f"There is no confound {listing(absent)}", f"The columns are {listing(header)}."

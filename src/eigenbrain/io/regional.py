@@ -12,11 +12,11 @@ from eigenbrain.errors import InputError, listing
 from eigenbrain.io.extracted import SCAN, with_sidecar
 from eigenbrain.io.files import PathLike, opening
 from eigenbrain.io.matching import Item, loose, tag_name
-from eigenbrain.io.numbers import is_number
+from eigenbrain.io.numbers import is_missing, is_number
 from eigenbrain.io.reading import Loaded, Reading, Scan
 from eigenbrain.io.regions import stated_regions, with_atlas
 from eigenbrain.io.schema import Schema
-from eigenbrain.io.sheet import ID
+from eigenbrain.io.sheet import ID, usual_spellings
 from eigenbrain.io.tables import Table, name_key, read_table
 from eigenbrain.limits import require_within
 
@@ -93,7 +93,7 @@ def _wide(table: Table, ids: int, tags: list[int], columns: list[int]) -> Block:
 def _long(
     table: Table, ids: int, tags: list[int], columns: list[int], region: int, feature: int | None
 ) -> Block:
-    values, regions = table.numbers(columns), table.text(region)
+    values, regions = table.numbers(columns), usual_spellings(table.text(region))
     measures = table.text(feature) if feature is not None else None
     items: dict[tuple[str, ...], Item] = {}
     cells: dict[tuple[str, str], dict[tuple[str, ...], float]] = defaultdict(dict)
@@ -113,6 +113,10 @@ def _long(
     require_within("bytes of array data", 8 * len(items) * len(cells))
     grid = np.array([[known.get(scan, np.nan) for known in cells.values()] for scan in items])
     return Block(str(table.path), list(items.values()), list(cells), grid)
+
+
+def _is_remarks(cells: Array) -> bool:
+    return not any(map(is_number, cells)) and not all(map(is_missing, cells))
 
 
 def _read_block(path: PathLike, reading: Reading) -> Block:
@@ -135,10 +139,9 @@ def _read_block(path: PathLike, reading: Reading) -> Block:
             and keys[column] not in in_sheet
             and not _FREESURFER_SUMMARY.match(keys[column])
         ]
+        columns = [column for column in columns if not _is_remarks(table.cells[:, column])]
         if region is not None:  # Beside a value column, others such as a label number describe the region.
-            columns = [c for c in columns if keys[c] == VALUE] or [
-                c for c in columns if any(map(is_number, table.cells[:50, c]))
-            ]
+            columns = [column for column in columns if keys[column] == VALUE] or columns
         if not columns:
             cause = "No column holds regional values; columns that are also in the sheet do not count"
             raise InputError(cause, "Keep the values in a table of their own, or name them region__feature.")

@@ -26,6 +26,14 @@ def spelling_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def usual_spellings(values: Array) -> Array:
+    """Each value under its commonest spelling, and an empty string for no value."""
+    counts, usual = Counter(values), dict.fromkeys(_NO_LABEL, "")
+    ranked = sorted(counts, key=lambda value: (-counts[value], value))
+    spelt = {value: usual.setdefault(spelling_key(value), value) for value in ranked}
+    return np.array([spelt[value] for value in values], dtype=object)
+
+
 @dataclass(frozen=True)
 class Sheet:
     """A table with a row for each subject or scan."""
@@ -49,11 +57,8 @@ class Sheet:
         )
 
     def categories(self, name: str) -> Array:
-        """A column with each value under its commonest spelling, and an empty string for no value."""
-        values, spellings = self.text(name), dict.fromkeys(_NO_LABEL, "")
-        for spelling, _ in sorted(Counter(values).items(), key=lambda pair: (-pair[1], pair[0])):
-            spellings.setdefault(spelling_key(spelling), spelling)
-        return np.array([spellings[spelling_key(value)] for value in values], dtype=object)
+        """A column under its ``usual_spellings``."""
+        return usual_spellings(self.text(name))
 
     def numbers(self, name: str) -> Array | None:
         """A column as numbers, or None if it is mostly text. Stray text among numbers is refused."""

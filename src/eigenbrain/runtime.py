@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -97,6 +98,9 @@ def running(
         if scheduler:
             stack.enter_context(_connect(scheduler))
             stack.enter_context(joblib.parallel_config(backend="dask"))
+            # Each task carries its data on purpose: data scattered to a worker would die with it.
+            stack.enter_context(warnings.catch_warnings())
+            warnings.filterwarnings("ignore", "Sending large graph")
         token = _current.set(_Runtime(jobs, store, progress or outer.progress))
         stack.callback(_current.reset, token)
         yield

@@ -67,7 +67,7 @@ class ResultFolder:
     def __init__(self, path: str | os.PathLike[str], command: str, names: Iterable[str]) -> None:
         self.path, self.command = Path(path), command
         require_writable(self.path)
-        self._refuse_clashes(names)
+        self._refuse_clashes(names, self._ours())
 
     def _manifest(self) -> dict[str, dict[str, list[str]]]:
         """For each command, the hashes that each of its files may have."""
@@ -86,11 +86,8 @@ class ResultFolder:
                 found[name] = digest
         return found
 
-    def _refuse_clashes(self, names: Iterable[str]) -> None:
-        ours, cause = (
-            self._ours(),
-            f"eigenbrain {self.command} did not write this file, or it was edited since",
-        )
+    def _refuse_clashes(self, names: Iterable[str], ours: Mapping[str, str]) -> None:
+        cause = f"eigenbrain {self.command} did not write this file, or it was edited since"
         files = [self.path / name for name in names if name not in ours]
         clashes = {file for file in files if os.path.lexists(file)} | {
             f.parent for f in files if f.parent.is_file()
@@ -102,8 +99,8 @@ class ResultFolder:
 
     def publish(self, files: Mapping[str, bytes]) -> None:
         """Replace this command's earlier results. Nothing changes until every new file is on disk."""
-        self._refuse_clashes(files)
         earlier, digests = self._ours(), {name: [_digest(content)] for name, content in files.items()}
+        self._refuse_clashes(files, earlier)
         with staging(self.path) as scratch:
 
             def remember(known: dict[str, list[str]]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, listing
 from eigenbrain.io.files import PathLike, opening
-from eigenbrain.io.source import Source, names_of
+from eigenbrain.io.source import Source, flag, names_of
 from eigenbrain.io.tables import name_key, read_table
 from eigenbrain.io.text_arrays import read_text_array
 from eigenbrain.records import record
@@ -43,9 +43,7 @@ class Cleaning:
 def cleaning_for(source: Source, trained: Cleaning | None) -> Cleaning:
     """The options that were given, and otherwise those of the training data."""
     if not source.confounds and (idle := source.given(["confound_columns", "fd_limit"])):
-        raise InputError(
-            f"--{idle[0].replace('_', '-')} needs --confounds", "Give the pattern of the confound files."
-        )
+        raise InputError(f"{flag(idle[0])} needs --confounds", "Give the pattern of the confound files.")
     stated = {name: getattr(source, name) for name in source.given(["fd_limit", "high_pass", "low_pass"])}
     cleaning = replace(trained or Cleaning(), confounds=bool(source.confounds), **stated)
     if cleaning.high_pass and cleaning.low_pass and cleaning.high_pass >= cleaning.low_pass:

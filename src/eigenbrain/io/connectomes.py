@@ -58,8 +58,6 @@ def _subjects_first(values: Array) -> Array:
             f"The array has shape {values.shape}, which is not a stack of square matrices",
             "Give subjects x regions x regions, or a pattern with {id}.",
         )
-    if values.ndim == 2:
-        return values[None]
     stacks = [stack for stack in (values, np.moveaxis(values, 2, 0)) if stack.shape[1] == stack.shape[2]]
     if len(stacks) == 2:  # As many subjects as regions: only the right reading is symmetric or triangular.
         filled = [

@@ -20,8 +20,8 @@ Chooser = Callable[[Mapping[str, Shape]], str]
 _MATLAB_NUMBERS = ("double", "single", "logical", "sparse", "int", "uint")
 
 
-def _require_size(shape: Shape, itemsize: int = 8) -> None:
-    require_within("bytes of array data", prod(shape) * max(8, itemsize))
+def _require_size(shape: Shape) -> None:
+    require_within("bytes of array data", 8 * prod(shape))
     if len(shape) > 1:
         require_within("regions", sorted(shape)[-2])
         require_within("frames", max(shape))

@@ -81,14 +81,14 @@ class Table:
         return replace(self, cells=self.cells[rows], lines=self.lines[rows])
 
 
-def table_from_columns(columns: Any, path: object = None) -> Table:
+def table_from_columns(columns: Any) -> Table:
     """From a DataFrame, or a mapping from column name to values."""
     import pandas as pd
 
     frame = pd.DataFrame(columns)
     frame = frame.reset_index() if frame.index.name and frame.index.name not in frame else frame
     text = frame.astype(object).where(frame.notna(), "").map(cell_text)
-    return Table(path, tuple(map(str, frame.columns)), text.to_numpy(dtype=object), np.arange(len(frame)) + 2)
+    return Table(None, tuple(map(str, frame.columns)), text.to_numpy(dtype=object), np.arange(len(frame)) + 2)
 
 
 def _header(grid: Grid, hints: Collection[str]) -> tuple[int, list[str]]:

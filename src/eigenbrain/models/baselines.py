@@ -8,9 +8,10 @@ from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from eigenbrain.arrays import Array, Kind, divide, upper_triangle
+from eigenbrain.arrays import Array, Kind, upper_triangle
 from eigenbrain.errors import require_choice, require_number
-from eigenbrain.features.connectivity import as_strengths, present_regions
+from eigenbrain.features.connectivity import as_strengths
+from eigenbrain.features.graphs import missing_pairs
 from eigenbrain.models.bases import linear_basis, radial_basis
 from eigenbrain.models.graph_spectrum import graph_counts, label_indicators
 from eigenbrain.models.layout import Layout
@@ -31,13 +32,8 @@ def plain_vectors(data: Any, layout: Layout) -> Array:
     vectors = np.stack([upper_triangle(as_strengths(matrix, str(layout.matrices))) for matrix in data])
     if layout.matrices == "weights":
         vectors = np.sign(vectors) * np.log1p(np.abs(vectors))
-    present, (first, second) = present_regions(data), np.triu_indices(data.shape[1], 1)
-    vectors[~(present[:, first] & present[:, second])] = np.nan
+    vectors[upper_triangle(missing_pairs(data))] = np.nan
     return vectors
-
-
-def _balanced(targets: Targets) -> Array:
-    return np.multiply(targets.weights, divide(targets.counts.mean(), targets.counts)[targets.labels])
 
 
 def _nothing_to_learn(targets: Targets, strengths: Sequence[float]) -> list[tuple[Array, Array]]:
@@ -56,7 +52,7 @@ def logistic_path(
     for strength in strengths:
         with config_context(assume_finite=True, skip_parameter_validation=True):
             # Heavier rows are the same as a larger C, which scikit-learn 1.10 replaces with alpha.
-            model.fit(coordinates, targets.labels, sample_weight=strength * _balanced(targets))
+            model.fit(coordinates, targets.labels, sample_weight=strength * targets.balanced_weights)
         solutions.append((model.coef_.T @ spread, model.intercept_ @ spread))
     return solutions
 
@@ -69,7 +65,9 @@ def _svm_path(coordinates: Array, targets: Targets, strengths: Sequence[float]) 
         weights, intercepts = np.zeros((coordinates.shape[1], targets.n_classes)), np.zeros(targets.n_classes)
         for label in range(targets.n_classes == 2, targets.n_classes):  # One against the rest.
             sides = Targets((targets.labels == label).astype(np.intp), targets.persons, 2)
-            model = SVC(C=strength, kernel="precomputed", tol=1e-5).fit(gram, sides.labels, _balanced(sides))
+            model = SVC(C=strength, kernel="precomputed", tol=1e-5).fit(
+                gram, sides.labels, sides.balanced_weights
+            )
             weights[:, label] = model.dual_coef_[0] @ coordinates[model.support_]
             intercepts[label] = model.intercept_[0]
         solutions.append((weights, intercepts))

@@ -30,7 +30,7 @@ def fit_log_odds(scores: Array, targets: Targets, offsets: bool = True) -> tuple
     Targets are softened as by Platt, so that separable scores give finite odds.
     """
     count, classes, sources = scores.shape
-    weights = targets.weights * divide(targets.counts.mean(), targets.counts)[targets.labels]
+    weights = targets.balanced_weights
     scores = scores - scores.mean(1, keepdims=True)
     centre = np.tensordot(weights, scores, 1) / weights.sum() * offsets
     spread = np.sqrt(((scores - centre) ** 2).mean((0, 1)))

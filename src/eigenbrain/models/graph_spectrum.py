@@ -14,7 +14,7 @@ from eigenbrain.models.ridge import Ridge
 from eigenbrain.models.stages import Embedding, Member, Split, StagedClassifier, Views
 from eigenbrain.runtime import parallel_map
 from eigenbrain.spectral.laplacians import normalised_laplacian
-from eigenbrain.spectral.thermodynamics import occupations
+from eigenbrain.spectral.thermodynamics import clean_energies, occupations
 
 BETAS = np.array([0.1, 0.3, 1, 3, 10, 30])
 
@@ -34,8 +34,7 @@ def _entropies(graphs: Sequence[Graph], layout: Layout) -> Array:
     """For graphs of one size: graphs x (all nodes, then each label) x (temperature and particle number)."""
     weights = edge_weights(np.stack([graph.adjacency for graph in graphs]))
     energies, modes = np.linalg.eigh(normalised_laplacian(weights))
-    energies[energies < 1e-12] = 0
-    scaled = energies[:, None] * BETAS[:, None]
+    scaled = clean_energies(energies)[:, None] * BETAS[:, None]
     filled = np.concatenate([occupations(scaled, 1, count) for count in (1, energies.shape[1])], axis=1)
     by_level = (entr(filled) - entr(1 + filled)).clip(0).swapaxes(1, 2)
     # A node's share of a level is the square of its entry in that level's eigenvector.

@@ -5,17 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenbrain.arrays import Array, codes
+from eigenbrain.arrays import Array, codes, divide
 
 INNER_FOLDS = 5
+
+
+def classes_held(labels: Array, persons: Array) -> Array:
+    """Persons x classes: which labels each person has. A family can have several."""
+    held = np.zeros((persons.max() + 1, labels.max() + 1), dtype=bool)
+    held[persons, labels] = True
+    return held
 
 
 def assign_folds(labels: Array, persons: Array, count: int, seed: int | list[int] = 0) -> Array:
     """A fold for each row. A person's rows share a fold, and each class is dealt evenly over the folds."""
     persons = codes(persons)
     # A family with several diagnoses is dealt with the others that have the same set.
-    strata = np.zeros((persons.max() + 1, labels.max() + 1), dtype=bool)
-    strata[persons, labels] = True
+    strata = classes_held(labels, persons)
     shuffled = np.random.default_rng(seed).permutation(len(strata))
     order = shuffled[np.lexsort(strata[shuffled].T)]
     folds = np.empty(len(order), dtype=np.intp)
@@ -40,6 +46,11 @@ class Targets:
     def counts(self) -> Array:
         """Persons in each class."""
         return np.bincount(self.labels, self.weights, self.n_classes)
+
+    @cached_property
+    def balanced_weights(self) -> Array:
+        """``weights``, scaled so that every class weighs the same."""
+        return np.asarray(self.weights * divide(self.counts.mean(), self.counts)[self.labels])
 
     @cached_property
     def signs(self) -> Array:

@@ -4,9 +4,6 @@ Each ``plot_`` function takes the result of ``evaluate`` and returns a Matplotli
 the figure does not apply.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
-
 from eigenbrain.report.drivers import plot_brain, plot_pattern
 from eigenbrain.report.pages import REPORT, evaluation_page
 from eigenbrain.report.performance import (
@@ -19,7 +16,6 @@ from eigenbrain.report.performance import (
 )
 from eigenbrain.report.spectra import plot_class_graphs, plot_embedding, plot_energy, plot_temperature
 from eigenbrain.report.style import svg
-from eigenbrain.runtime import worker_count
 from eigenbrain.study.result import Evaluation
 
 #: Each ``plot_NAME`` becomes ``figures/NAME.svg``, and its docstring the caption.
@@ -43,14 +39,10 @@ REPORT_FILES = (REPORT, *(f"figures/{name}.svg" for name in FIGURES))
 
 def report_files(result: Evaluation, title: str | None = None) -> dict[str, bytes]:
     """The page, and each of its figures as SVG."""
-    drawn = {}
-    with ThreadPoolExecutor(1) as pool:
-        # Drawing uses one core, so the spectra for the last figures are computed meanwhile.
-        spectra = pool.submit(copy_context().run, lambda: result.entropy_views)
-        for name, plot in FIGURES.items():
-            if plot in (plot_embedding, plot_temperature) or worker_count() == 1:
-                spectra.result()
-            if figure := plot(result):
-                drawn[name] = (svg(figure), plot.__doc__ or name)
+    drawn = {
+        name: (svg(figure), plot.__doc__ or name)
+        for name, plot in FIGURES.items()
+        if (figure := plot(result))
+    }
     images = {f"figures/{name}.svg": image for name, (image, _) in drawn.items()}
     return {REPORT: evaluation_page(result, drawn, title)} | images

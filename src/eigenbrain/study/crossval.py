@@ -1,7 +1,7 @@
 """The evaluation loop: embed once, prepare once a fold, and learn once a fold and permutation."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
@@ -55,9 +55,8 @@ def _permute_fold(
     model: StagedClassifier, embedding: Embedding, split: Split, labellings: Array, classes: int, pooled: bool
 ) -> Array:
     members, scores = model.prepare(embedding, split), np.zeros((len(labellings), len(split.test), classes))
-    known = Targets(labellings[0], split.persons, classes)
     for index, labels in enumerate(labellings):
-        targets = replace(known, labels=labels.astype(np.intp))
+        targets = Targets(labels.astype(np.intp), split.persons, classes)
         try:
             if targets.counts.all():
                 scores[index] = _scores(model.learn(members, targets, split, calibrate=classes > 2), pooled)

@@ -63,11 +63,11 @@ class Explanation:
     #: Features are ranked within their group: one regional feature, or all connections.
     groups: dict[str, Array]
 
-    def strongest(self, label: int, group: str, direction: int, count: int = TOP) -> list[int]:
+    def strongest(self, label: int, group: str, direction: int) -> list[int]:
         """The features that fall (-1) or rise (1) most as a class's score rises."""
         members = self.groups[group]
         strengths = direction * self.pattern[label, members]
-        return [int(members[index]) for index in np.argsort(-strengths)[:count] if strengths[index] > 0]
+        return [int(members[index]) for index in np.argsort(-strengths)[:TOP] if strengths[index] > 0]
 
 
 def explain(

@@ -72,7 +72,7 @@ def _reasons(model: TrainedModel, departures: Array, patterns: Array) -> list[li
 def apply_model(model: TrainedModel, cohort: Cohort) -> Prediction:
     """Each subject is scored alone, so the rest of a batch changes nothing."""
     data, notes = conform(cohort, model.schema)
-    evidence, departures = model.evidence(cohort), None
+    evidence, departures = model.conformed_evidence(cohort, data), None
     probabilities, reasons = (
         model.rule.head.probabilities(evidence),
         [list[tuple[str, float]]() for _ in cohort.ids],

@@ -13,7 +13,7 @@ from eigenbrain.arrays import Array
 from eigenbrain.errors import listing
 from eigenbrain.io.sheet import ID
 from eigenbrain.outputs import table_bytes
-from eigenbrain.study.design import Design
+from eigenbrain.study.design import COVARIATES, Design
 from eigenbrain.study.evaluation import MAIN, SITES, Study, summarise
 from eigenbrain.study.patterns import Explanation
 from eigenbrain.study.pictures import ClassGraphs, EntropyViews, class_graphs, entropy_views
@@ -53,14 +53,14 @@ def frame_bytes(frame: Any) -> bytes:
     return table_bytes(list(frame.columns), zip(*(frame[name].tolist() for name in frame.columns)))
 
 
-def with_interval(metrics: dict[str, Any], name: str, digits: int = 3) -> str:
+def with_interval(metrics: dict[str, Any], name: str) -> str:
     """A metric as text, such as ``0.912 (0.850 to 0.960)``; a dash if it does not apply."""
     if name not in metrics:
         return "-"
     ends = metrics["intervals"].get(name)
     if ends is None:
         return f"{metrics[name]:.3g}"
-    style = f"{'+' * (name == 'added_auc')}.{digits}f"
+    style = "+.3f" if name == "added_auc" else ".3f"
     return f"{metrics[name]:{style}} ({ends[0]:{style}} to {ends[1]:{style}})"
 
 
@@ -169,7 +169,7 @@ class Evaluation:
                 f"Imaging {adds} to {listing(design.covariates.names)}, which alone give AUC "
                 f"{own['covariates_auc']:.3f}: the added AUC is {with_interval(own, 'added_auc')}."
             )
-        elif "covariates" not in self.study.candidates and design.cohort.kind != "graphs":
+        elif COVARIATES not in self.study.candidates and design.cohort.kind != "graphs":
             lines.append(
                 "No covariate or site was given, so this does not show that imaging adds to age, sex or site."
             )

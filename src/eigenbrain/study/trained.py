@@ -56,7 +56,7 @@ class TrainedModel:
 
     def evidence(self, subjects: Any) -> Array:
         """Subjects x classes log odds at equal priors."""
-        estimator, covariates = self.estimator, self.covariates
+        covariates = self.covariates
         if not isinstance(subjects, Cohort):
             if covariates.regress or covariates.harmonise or self.name == COVARIATES:
                 raise InputError(
@@ -65,8 +65,12 @@ class TrainedModel:
             if hasattr(subjects, "columns") and self.schema.named:
                 subjects = Cohort.from_arrays(subjects, regions=subjects.columns)
             else:
-                return estimator.evidence(subjects)
-        data, _ = conform(subjects, self.schema)
+                return self.estimator.evidence(subjects)
+        return self.conformed_evidence(subjects, conform(subjects, self.schema)[0])
+
+    def conformed_evidence(self, subjects: Cohort, data: Any) -> Array:
+        """``evidence`` for a cohort whose ``data`` have already been through ``conform``."""
+        estimator, covariates = self.estimator, self.covariates
         if self.name == COVARIATES:
             return estimator.evidence(covariates.model_input(subjects), Confounds())
         if self.rule.layout.matrices == "fisher-z":  # A cohort has already turned those into correlations.

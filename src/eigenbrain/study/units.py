@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from eigenbrain.arrays import Array, codes
+from eigenbrain.models.targets import classes_held
 
 DRAWS = 1000
 
@@ -39,8 +40,7 @@ class Units:
         A unit's rows share its weight. Averaging their scores instead would flatter a single scan.
         """
         generator = np.random.default_rng([seed, 1, 1])
-        held = np.zeros((self.persons.max() + 1, self.labels.max() + 1), dtype=bool)
-        held[self.persons, self.labels] = True
+        held = classes_held(self.labels, self.persons)
         strata, counts = (
             np.unique(held, axis=0, return_inverse=True)[1].ravel(),
             np.ones((len(held), 1 + DRAWS)),

@@ -30,18 +30,19 @@ def trained(cohort, **options):
     return train(cohort, "group", positive="patient", jobs=1, **options)
 
 
-@pytest.mark.parametrize(
-    "path", sorted(FIXTURES.glob("format-*/*.eigenbrain")), ids=lambda p: f"{p.parent.name}-{p.stem}"
-)
-def test_saved_files_open_with_the_same_scores(path):
-    folder = path.with_name(kind := path.name.partition(".")[0])
-    features = folder if kind == "graphs" else next(folder.glob(f"{kind}.???"))
+def stored_cases():
+    for path in sorted(FIXTURES.glob("format-*/expected.json")):
+        for name, case in json.loads(path.read_text()).items():
+            yield pytest.param(path.with_name(name), case, id=f"{path.parent.name}-{name}")
+
+
+@pytest.mark.parametrize(("path", "case"), list(stored_cases()))
+def test_saved_files_open_with_the_same_scores(path, case, monkeypatch):
+    monkeypatch.chdir(path.parent)
     model = load_model(path)
-    cohort = Cohort.read(next(folder.glob("participants.tsv"), None), like=model, **{kind: features})
-    expected = json.loads(path.with_name("expected.json").read_text())[path.name]
-    assert predict(model, cohort).predictions.probability_patient.tolist() == pytest.approx(
-        expected, abs=1e-9
-    )
+    cohort = Cohort.read(case["participants"], like=model, **case["read"])
+    table = predict(model, cohort).predictions
+    assert np.allclose(table.filter(like="probability_"), case["probabilities"], rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize(("name", "kind"), SAVABLE)

@@ -27,7 +27,7 @@ def quick_settings(name):
     """Settings that keep a test short. Skips the test if the model's extra is not installed."""
     if name not in NEURAL:
         return {}
-    pytest.importorskip("eigenbrain.models.networks", exc_type=ImportError)
+    pytest.importorskip("eigenbrain.models.estimators.networks", exc_type=ImportError)
     return {"epochs": 3}
 
 

@@ -10,8 +10,8 @@ import eigenbrain
 from eigenbrain import spectral
 from eigenbrain.cli import options
 from eigenbrain.models.catalogue import MODELS
-from eigenbrain.outputs import ResultFolder
 from eigenbrain.simulate.files import demo_files
+from eigenbrain.storage.results import ResultFolder
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 TEXTS = {name: page.read_text(encoding="utf-8") for name, page in PAGES.items()}

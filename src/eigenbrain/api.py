@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from eigenbrain.io.cohort import Cohort
-from eigenbrain.io.extracted import EXTRACTED_FILES, FEATURE_FILES, PARTICIPANTS, extracted_files
-from eigenbrain.io.files import PathLike
-from eigenbrain.outputs import ResultFolder
+from eigenbrain.cohort.cohort import Cohort
+from eigenbrain.options.declaration import PathLike
+from eigenbrain.readers.extracted import EXTRACTED_FILES, FEATURE_FILES, PARTICIPANTS, extracted_files
 from eigenbrain.report.pages import REPORT, prediction_page
 from eigenbrain.runtime import running
+from eigenbrain.storage.results import ResultFolder
 from eigenbrain.study.design import make_design
 from eigenbrain.study.evaluation import run_study
 from eigenbrain.study.model_file import load_model, require_replaceable, save_model
@@ -128,6 +128,11 @@ def predict(
 
 def extract(cohort: Cohort, out: PathLike) -> dict[str, Path]:
     """Write a cohort's features to a folder. Returns the arguments of ``Cohort.read`` that read them back."""
-    files = extracted_files(cohort.sheet, cohort.data, cohort.schema, cohort.frames)
+    files = extracted_files(cohort.sheet, cohort.data, cohort.description, cohort.frames)
     result_folder(out, "extract").publish(files)
-    return {"participants": Path(out, PARTICIPANTS), cohort.kind: Path(out, FEATURE_FILES[cohort.kind])}
+    return {
+        "participants": Path(out, PARTICIPANTS),
+        cohort.description.without_voxels().kind: Path(
+            out, FEATURE_FILES[cohort.description.without_voxels().kind]
+        ),
+    }

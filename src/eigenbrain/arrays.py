@@ -1,13 +1,14 @@
 """Names for array types, and the few array helpers that every layer needs."""
 
-import re
 from typing import Any, Literal
 
 import numpy as np
+from natsort import natsort_keygen, ns
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Kind = Literal["regional", "connectomes", "graphs"]
+Kind = Literal["regional", "voxels", "connectomes", "graphs", "columns"]
+_NATURAL_ORDER = natsort_keygen(alg=ns.IGNORECASE)
 
 
 def divide(numerator: Any, denominator: Any, otherwise: float = 0.0) -> Array:
@@ -49,8 +50,6 @@ def chunks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def natural_key(text: str) -> tuple[list[str], str]:
+def natural_key(text: str) -> tuple[Any, str]:
     """Sorts sub-2 before sub-10, whatever the case."""
-    return [
-        part.rjust(30, "0") if part.isdecimal() else part for part in re.split(r"(\d+)", text.casefold())
-    ], text
+    return _NATURAL_ORDER(text), text

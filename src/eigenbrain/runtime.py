@@ -1,6 +1,5 @@
 """How long work runs: on which workers, with what progress display, and with which cache."""
 
-import hashlib
 import os
 import tempfile
 import warnings
@@ -19,23 +18,10 @@ from threadpoolctl import ThreadpoolController
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
-from eigenbrain.version import __version__
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
 Arrays = dict[str, Array]
-
-
-def fingerprint(*parts: object) -> str:
-    """A digest of arrays by their content, and of anything else by its ``repr``."""
-    digest = hashlib.sha256(__version__.encode())
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            digest.update(f"{part.dtype}{part.shape}".encode())
-            digest.update(np.ascontiguousarray(part).ravel().view(np.uint8).data)
-        else:
-            digest.update(repr(part).encode())
-    return digest.hexdigest()
 
 
 class Cache:

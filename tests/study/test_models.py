@@ -20,7 +20,7 @@ from eigenbrain import (
     save_model,
     train,
 )
-from eigenbrain.io.archive import FORMAT_VERSION
+from eigenbrain.storage.archive import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 NAMES = [f"r{n}" for n in range(12)]

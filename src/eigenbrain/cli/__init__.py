@@ -11,6 +11,7 @@ import typer
 from eigenbrain.cli import check, demo, evaluate, extract, predict, train
 from eigenbrain.cli.terminal import show_problems
 from eigenbrain.errors import InputError
+from eigenbrain.spelling import command_line_spelling
 from eigenbrain.version import __version__
 
 app = typer.Typer(
@@ -38,8 +39,9 @@ def _top(
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input exits with status 2 and a message."""
     atexit.register(gc.freeze)  # A last collection over every library's objects would take half a second.
-    try:
-        app(arguments, prog_name="eigenbrain")
-    except InputError as error:
-        show_problems(error.problems)
-        sys.exit(2)
+    with command_line_spelling():
+        try:
+            app(arguments, prog_name="eigenbrain")
+        except InputError as error:
+            show_problems(error.problems)
+            sys.exit(2)

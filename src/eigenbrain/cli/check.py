@@ -10,8 +10,9 @@ from eigenbrain.cli.terminal import say, show_notes, show_table
 def check(participants: Participants = None, **options: Any) -> None:
     """Read everything, list every problem, and summarise the cohort."""
     from eigenbrain.cli.work import plan_of, source_of, working
-    from eigenbrain.io.cohort import open_sheet, read_cohort
-    from eigenbrain.io.files import Findings
+    from eigenbrain.cohort.cohort import read_cohort
+    from eigenbrain.cohort.from_files import open_sheet
+    from eigenbrain.errors import Findings
     from eigenbrain.study.design import make_design
     from eigenbrain.study.plan import check_plan
 
@@ -21,11 +22,10 @@ def check(participants: Participants = None, **options: Any) -> None:
     with findings.collecting():
         with working(options):
             cohort = read_cohort(source, findings)
-        features = f" x {len(cohort.schema.features)} features" * bool(cohort.schema.features)
-        say(
-            f"Read {len(cohort)} scans: {cohort.kind}"
-            + f", {len(cohort.regions)} regions{features}" * bool(cohort.regions)
-        )
+        say(f"Read {len(cohort)} scans: {cohort.summary()}")
+        for name, measured in cohort.inputs.items():
+            rows = [[choice.topic, choice.value, choice.basis] for choice in measured.choices]
+            show_table([f"Input {name}", "Taken as", "Basis"], rows)
         show_notes(cohort.notes, cohort.excluded)
         census = cohort.census(
             plan.label or cohort.sheet.first_named("diagnosis", "group", "dx", "label"), plan.site

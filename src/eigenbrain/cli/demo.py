@@ -52,8 +52,8 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")] = Path("eigenbrain-demo"),
 ) -> None:
     """Simulate a PET and an fMRI cohort as ordinary files, and run the other commands on them."""
-    from eigenbrain.outputs import ResultFolder
     from eigenbrain.simulate.files import demo_files
+    from eigenbrain.storage.results import ResultFolder
 
     files = demo_files()
     ResultFolder(out, "demo", files).publish(files)

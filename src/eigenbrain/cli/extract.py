@@ -30,8 +30,8 @@ def extract(
         "eigenbrain",
         "evaluate",
         str(paths["participants"]),
-        f"--{cohort.kind}",
-        str(paths[cohort.kind]),
+        f"--{cohort.description.without_voxels().kind}",
+        str(paths[cohort.description.without_voxels().kind]),
     ]
     words += [word for name in ("id", "person") if options[name] for word in (f"--{name}", options[name])]
     say(

@@ -29,6 +29,10 @@ COHORT: Options = {
     "skip_missing": (bool, False, None, "Leave out, and list, subjects who have no data."),
 }
 READING: Options = {
+    "columns": (Text, None, "PATTERNS", "Only these columns are regions."),
+    "drop": (Text, None, "PATTERNS", "These columns are not regions."),
+    "frames": (Text, None, "USE", "average or series."),
+    "symmetrise": (bool, False, None, "Average each matrix with its transpose."),
     "reference": (
         Text,
         None,

@@ -9,12 +9,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from eigenbrain.arrays import Array, divide
 from eigenbrain.errors import InputError
-from eigenbrain.records import record
+from eigenbrain.storage.records import record
 
 _CONVERGED = 1e-4  # The relative change at which neuroCombat stops.
 
 
-@record
+@record("site-effects")
 class SiteEffects:
     """A fitted ComBat model. ``shifts`` and ``scales`` are sites x features, in units of ``spread``."""
 

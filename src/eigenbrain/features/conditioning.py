@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array, divide, mean_present
 from eigenbrain.features.combat import SiteEffects, fit_site_effects
-from eigenbrain.records import record
+from eigenbrain.storage.records import record
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Confounds:
         return np.empty((count, 0)) if self.covariates is None else self.covariates
 
 
-@record
+@record("conditioner")
 class Conditioner:
     """The steps that were fitted on training subjects. A step that is not needed is None."""
 

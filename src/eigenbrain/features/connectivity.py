@@ -8,12 +8,11 @@ from numpy.typing import ArrayLike
 
 from eigenbrain.arrays import Array, divide, upper_triangle, with_diagonal
 from eigenbrain.errors import InputError, require_choice
+from eigenbrain.features.symmetry import ROUNDING
+from eigenbrain.options.inputs import CONNECTIVITIES, MATRIX_KINDS
 
-CONNECTIVITIES = ("correlation", "partial", "covariance")
-MATRIX_KINDS = ("correlation", "fisher-z", "covariance", "weights")
 #: Fixed, unlike Ledoit-Wolf shrinkage, so that scan length does not set the size of the values.
 PARTIAL_RIDGE = 0.1
-ROUNDING = 1e-3
 LARGEST_Z = 8.0
 
 
@@ -47,27 +46,6 @@ def connectivity(series: ArrayLike, kind: str = "correlation") -> Array:
 def _unit_diagonal(covariances: Array) -> Array:
     scale = divide(1.0, np.sqrt(np.diagonal(covariances, axis1=-2, axis2=-1).clip(0)))
     return with_diagonal(covariances * (scale[..., :, None] * scale[..., None, :]), 1)
-
-
-def symmetric(matrix: Array) -> Array:
-    """One square matrix made whole: a lone triangle is mirrored, and real asymmetry is refused."""
-    if np.array_equal(matrix, matrix.T, equal_nan=True):
-        return matrix
-    values = with_diagonal(np.nan_to_num(matrix, posinf=0, neginf=0), 0)
-    above = ~np.tri(len(matrix), dtype=bool)
-    if not values[above.T].any() and values[above].any():
-        return np.where(above, matrix, matrix.T)
-    if not values[above].any():
-        return np.where(above, matrix.T, matrix)
-    gaps = np.abs(values - values.T)
-    if gaps.max() > ROUNDING * np.abs(values).max():
-        row, column = np.unravel_index(gaps.argmax(), gaps.shape)
-        raise InputError(
-            f"The matrix is not symmetric: row {row + 1}, column {column + 1} holds {matrix[row, column]:g} "
-            f"and its mirror holds {matrix[column, row]:g}",
-            "Give undirected connectivity, or one triangle of it.",
-        )
-    return np.asarray((matrix + matrix.T) / 2)
 
 
 def present_regions(matrices: Array) -> Array:

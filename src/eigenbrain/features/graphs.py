@@ -9,7 +9,8 @@ from scipy import sparse
 
 from eigenbrain.arrays import Array, upper_triangle, with_diagonal
 from eigenbrain.errors import InputError
-from eigenbrain.features.connectivity import present_regions, symmetric
+from eigenbrain.features.connectivity import present_regions
+from eigenbrain.features.symmetry import symmetric
 from eigenbrain.limits import require_within
 
 THRESHOLD_SLACK = 1e-12
@@ -21,6 +22,15 @@ class Graph:
 
     adjacency: Array
     labels: tuple[str, ...] | None = None
+
+    def counts(self) -> Array:
+        """The numbers of nodes and edges."""
+        return np.array([len(self.adjacency), np.count_nonzero(edge_weights(self.adjacency)) / 2])
+
+    def indicators(self, known_labels: Sequence[str]) -> Array:
+        """Nodes x known labels. A label that is not known marks no column."""
+        labels = np.array(self.labels or [""] * len(self.adjacency))
+        return np.asarray(labels[:, None] == np.array(known_labels, dtype=str), dtype=np.float64)
 
 
 def _as_graph(item: Any) -> Graph:

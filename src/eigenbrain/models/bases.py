@@ -13,8 +13,8 @@ from scipy.spatial.distance import cdist
 from eigenbrain.arrays import Array, divide
 from eigenbrain.features.conditioning import Conditioner, Confounds, fit_conditioner
 from eigenbrain.models.stages import Embedding, Scorer, Split, Views
-from eigenbrain.records import record
 from eigenbrain.spectral.fourier import fix_signs
+from eigenbrain.storage.records import record
 
 _RANK_TOLERANCE = 1e-10
 
@@ -30,7 +30,7 @@ class Basis:
     collapse: Callable[[Array, Array], Scorer]
 
 
-@record
+@record("linear-scorer")
 class LinearScorer:
     """Weights on one view."""
 
@@ -43,7 +43,7 @@ class LinearScorer:
         return np.asarray(self.conditioner(views[self.view], confounds) @ self.weights + self.intercepts)
 
 
-@record
+@record("radial-scorer")
 class RadialScorer:
     """Weights on a Gaussian kernel with each training subject, whose vectors it therefore keeps."""
 

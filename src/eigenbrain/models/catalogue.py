@@ -6,15 +6,15 @@ from typing import Any
 
 from eigenbrain.arrays import Kind
 from eigenbrain.errors import InputError, listing
-from eigenbrain.models.baselines import LogisticBaseline, SVMBaseline
-from eigenbrain.models.covariate_model import CovariateClassifier
-from eigenbrain.models.entropy_classifier import EntropyKernelClassifier
-from eigenbrain.models.filter_bank import FilterBankClassifier
-from eigenbrain.models.glrt import GLRTClassifier
-from eigenbrain.models.graph_spectrum import GraphSpectrumClassifier
-from eigenbrain.models.neural import NeuralBaseline
+from eigenbrain.models.estimators.baselines import LogisticBaseline, SVMBaseline
+from eigenbrain.models.estimators.columns import CovariateClassifier
+from eigenbrain.models.estimators.entropy_classifier import EntropyKernelClassifier
+from eigenbrain.models.estimators.filter_bank import FilterBankClassifier
+from eigenbrain.models.estimators.glrt import GLRTClassifier
+from eigenbrain.models.estimators.graph_spectrum import GraphSpectrumClassifier
+from eigenbrain.models.estimators.neural import NeuralBaseline
+from eigenbrain.models.estimators.tangent import TangentBaseline
 from eigenbrain.models.stages import StagedClassifier
-from eigenbrain.models.tangent import TangentBaseline
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy.special import fdtrc
 from eigenbrain.arrays import Array, divide
 from eigenbrain.models.calibration import fit_log_odds, positive_mean, softmax
 from eigenbrain.models.targets import Targets
-from eigenbrain.records import record
+from eigenbrain.storage.records import record
 
 SHARPNESS = 0.1
 #: Log likelihoods this close tie, and the first class wins.
@@ -21,7 +21,7 @@ def _length_terms(frames: Array) -> Array:
     return np.stack([np.log(frames), 100 / frames], axis=1)
 
 
-@record
+@record("length-drift")
 class LengthDrift:
     """How scores drift with scan length: short scans give noisier, and so recognisable, connectomes."""
 
@@ -58,7 +58,7 @@ def fit_length_drift(held_out: Array, frames: Array) -> LengthDrift:
     return LengthDrift(float(frames.min()), float(frames.max()), terms.mean(0), slopes)
 
 
-@record
+@record("class-head")
 class Head:
     """A linear map from members' scores to evidence, which is each class's log odds at equal priors."""
 

@@ -8,12 +8,13 @@ from sklearn.utils.validation import validate_data
 
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.errors import InputError, require_choice
-from eigenbrain.features.connectivity import MATRIX_KINDS, matrix_kind
+from eigenbrain.features.connectivity import matrix_kind
 from eigenbrain.features.graphs import as_graphs, as_stack, share_nodes
-from eigenbrain.records import record
+from eigenbrain.options.inputs import MATRIX_KINDS
+from eigenbrain.storage.records import record
 
 
-@record
+@record("layout")
 class Layout:
     """The kind of input, one subject's shape, what the matrices hold, and the node labels of graphs."""
 

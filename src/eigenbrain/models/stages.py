@@ -22,8 +22,8 @@ from eigenbrain.models.calibration import fit_log_odds, shrunk_frequencies
 from eigenbrain.models.head import Head, fit_head, fit_length_drift, length_reveals_class
 from eigenbrain.models.layout import Layout, check_input, describe
 from eigenbrain.models.targets import Targets
-from eigenbrain.records import record
 from eigenbrain.runtime import blas_threads, worker_count
+from eigenbrain.storage.records import record
 
 #: Named arrays with a row for each subject.
 Views = dict[str, Any]
@@ -88,7 +88,7 @@ class Learnt:
     spread: float
 
 
-@record
+@record("rule")
 class Rule:
     """A fitted model: all that scoring a new subject needs."""
 

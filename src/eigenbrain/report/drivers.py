@@ -33,7 +33,7 @@ def plot_pattern(result: Evaluation) -> Figure | None:
     if found is None:
         return None
     figure, grid = canvas(WIDE, 2.9 * len(labels), len(labels), 2, squeeze=False, sharex=True)
-    paired = result.design.cohort.kind == "connectomes"
+    paired = result.design.cohort.description.without_voxels().kind == "connectomes"
     for label, row in zip(labels, grid):
         for axes, (title, colour, chosen) in zip(row, _panels(result, found, label)):
             bars = axes.barh(range(len(chosen)), np.abs(found.pattern[label, chosen]), color=colour)
@@ -71,7 +71,7 @@ def _draw_brain(figure: Figure, axes: Any, points: Array, strengths: Array, colo
 @styled
 def plot_brain(result: Evaluation) -> Figure | None:
     """The same regions or connections on a glass brain, which assumes that the atlas is in MNI space."""
-    found, schema = result.explanation, result.design.cohort.schema
+    found, schema = result.explanation, result.design.cohort.description
     places = schema.coordinates
     if found is None or places is None or ((places < _MNI_LOW) | (places > _MNI_HIGH)).any():
         return None

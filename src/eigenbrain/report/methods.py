@@ -1,8 +1,8 @@
 """A methods paragraph, written from the settings that were used."""
 
+from eigenbrain.data.description import Description
 from eigenbrain.errors import listing
-from eigenbrain.io.scans import LEAST_COVERAGE, UNSCALED
-from eigenbrain.io.schema import Schema
+from eigenbrain.readers.images.measure import LEAST_COVERAGE
 from eigenbrain.study.evaluation import MAIN, SITES, STACKED
 from eigenbrain.study.metrics import STRETCH, THRESHOLD_STRETCH
 from eigenbrain.study.provenance import plain
@@ -32,14 +32,14 @@ REFERENCES = {
 }
 
 
-def _features(schema: Schema) -> str:
+def _features(schema: Description) -> str:
     count = len(schema.regions)
     if schema.kind == "graphs":
         return "Each subject was one graph, with nodes unrelated to those of the others."
-    if schema.kind == "regional":
+    if schema.features:
         text = f"Each subject had these values in {count} regions: {listing(schema.features, 20)}."
         if schema.relative_to:
-            text += f" Scans were divided by {schema.relative_to}." * (schema.relative_to != UNSCALED)
+            text += f" Scans were divided by {schema.relative_to}." * (schema.scaling != "none")
             text += (
                 f" A region with signal in under {LEAST_COVERAGE:.0%} of its voxels was treated as missing."
             )
@@ -103,5 +103,7 @@ def methods(result: Evaluation) -> tuple[str, list[str]]:
     """The paragraph, and the references that it cites."""
     counts = listing([f"{name} (n = {count})" for name, count in result.design.counts.items()], 50)
     opening = f"The classes {counts} were told apart with eigenbrain {__version__}."
-    text = " ".join([opening, _features(result.design.cohort.schema), *_models(result), *_validation(result)])
+    text = " ".join(
+        [opening, _features(result.design.cohort.description), *_models(result), *_validation(result)]
+    )
     return text, [reference for key, reference in REFERENCES.items() if key in text]

@@ -46,7 +46,7 @@ def evaluation_page(result: Evaluation, figures: dict[str, tuple[bytes, str]], t
         with_interval=with_interval,
         census=cohort.census(plan.label, plan.site),
         excluded=_by_reason(cohort.excluded),
-        schema=cohort.schema,
+        schema=cohort.description,
         figures={name: (b64encode(image).decode(), caption) for name, (image, caption) in figures.items()},
         paragraph=paragraph,
         references=references,

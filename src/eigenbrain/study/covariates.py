@@ -3,11 +3,11 @@
 import numpy as np
 
 from eigenbrain.arrays import Array
+from eigenbrain.cohort.cohort import Cohort
+from eigenbrain.data.participants import Sheet, spelling_key
 from eigenbrain.errors import InputError, listing
 from eigenbrain.features.conditioning import Confounds
-from eigenbrain.io.cohort import Cohort
-from eigenbrain.io.sheet import Sheet, spelling_key
-from eigenbrain.records import record
+from eigenbrain.storage.records import record
 
 #: The levels of each column, or None where it is numeric.
 Levels = dict[str, tuple[str, ...] | None]
@@ -19,7 +19,7 @@ def _indicators(values: Array, levels: tuple[str, ...]) -> Array:
     return np.where(matches.any(1, keepdims=True), matches, np.nan)
 
 
-@record
+@record("covariates")
 class Covariates:
     """How the training sheet's columns were encoded. An empty value or an unseen level becomes NaN."""
 

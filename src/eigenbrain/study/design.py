@@ -10,15 +10,14 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array, natural_key
-from eigenbrain.errors import InputError, listing
+from eigenbrain.cohort.cohort import Cohort, label_column
+from eigenbrain.cohort.persons import find_persons, signatures
+from eigenbrain.errors import Findings, InputError, listing
 from eigenbrain.features.conditioning import Confounds
-from eigenbrain.io.cohort import Cohort, label_column
-from eigenbrain.io.connectomes import read_adjacency
-from eigenbrain.io.files import Findings
-from eigenbrain.io.persons import find_persons, signatures
-from eigenbrain.io.source import names_of
 from eigenbrain.models.catalogue import DEFAULT_MODELS, find_entry, make_model
 from eigenbrain.models.stages import StagedClassifier
+from eigenbrain.options.declaration import names_of
+from eigenbrain.readers.connectomes.reader import read_adjacency
 from eigenbrain.study.covariates import Covariates, learn_covariates
 from eigenbrain.study.plan import Plan, check_plan, chosen_classes
 from eigenbrain.study.splits import Folds, Scheme, make_folds, persons_by_class
@@ -69,7 +68,7 @@ class Design:
     def candidate(self, name: str) -> Candidate:
         """The model of a name, with its settings, if it can run on this cohort."""
         cohort, settings = self.cohort, dict(self.plan.settings.get(name, {}))
-        entry = find_entry(name, cohort.kind)
+        entry = find_entry(name, cohort.description.without_voxels().kind)
         if entry.reads_covariates:
             if not self.covariates.names:
                 raise InputError("The covariates model has no columns", "Give --covariates or --site.")
@@ -78,10 +77,13 @@ class Design:
                 name, entry.description, estimator, self.covariates.model_input(cohort), Confounds()
             )
         if isinstance(graph := settings.get("graph"), str | os.PathLike) and "." in str(graph):
-            settings["graph"] = read_adjacency(graph, cohort.schema)
-        if cohort.schema.matrices and "matrices" in entry.estimator().get_params():
-            settings.setdefault("matrices", cohort.schema.matrices)
-        estimator, confounds = make_model(name, cohort.kind, settings), self.covariates.confounds(cohort)
+            settings["graph"] = read_adjacency(graph, cohort.description)
+        if cohort.description.matrices and "matrices" in entry.estimator().get_params():
+            settings.setdefault("matrices", cohort.description.matrices)
+        estimator, confounds = (
+            make_model(name, cohort.description.without_voxels().kind, settings),
+            self.covariates.confounds(cohort),
+        )
         if confounds.adjusts and not estimator.has_vectors:
             cause = f"The model {name} has no feature vectors for --regress or --harmonise to act on"
             raise InputError(cause, "Choose another model, or leave the option out.")
@@ -90,9 +92,9 @@ class Design:
     def model_names(self, notes: list[str]) -> list[str]:
         """The named models or else the defaults, then the covariates alone if there are any."""
         names = list(self.plan.named_models)
-        for name in () if names else DEFAULT_MODELS[self.cohort.kind]:
+        for name in () if names else DEFAULT_MODELS[self.cohort.description.without_voxels().kind]:
             if (self.plan.regress or self.plan.harmonise) and not find_entry(
-                name, self.cohort.kind
+                name, self.cohort.description.without_voxels().kind
             ).estimator.has_vectors:
                 notes.append(f"The model {name} was not run: it has no feature vectors to adjust.")
             else:
@@ -122,9 +124,11 @@ def make_design(cohort: Cohort, plan: Plan) -> Design:
         classes=source.classes if plan.classes is None else plan.classes,
         person=plan.person or source.person,
     )
-    check_plan(cohort.sheet, plan, findings, cohort.kind == "graphs")
+    check_plan(cohort.sheet, plan, findings, cohort.description.without_voxels().kind == "graphs")
     findings.raise_problems()
-    classes, positive = chosen_classes(cohort.sheet, plan, cohort.kind == "graphs")
+    classes, positive = chosen_classes(
+        cohort.sheet, plan, cohort.description.without_voxels().kind == "graphs"
+    )
     left_out = cohort.sheet.unlabelled(str(plan.label), names_of(plan.classes))
     excluded = (*cohort.excluded, *((cohort.ids[row], reason) for row, reason in left_out.items()))
     names, kept = (
@@ -134,7 +138,7 @@ def make_design(cohort: Cohort, plan: Plan) -> Design:
     ties = signatures(cohort.data) if len(set(cohort.ids)) < len(cohort) else np.zeros(len(cohort))
     rows = np.array(sorted(kept, key=lambda row: (natural_key(str(cohort.ids[row])), ties[row], names[row])))
     cohort, labels = cohort.take(rows), np.array([classes.index(name) for name in names[rows]])
-    persons = find_persons(cohort.sheet, cohort.data, plan.person, findings)
+    persons = find_persons(cohort.sheet, cohort.inputs, plan.person, findings)
     with findings.collecting():
         covariates = learn_covariates(cohort, plan.covariate_names, plan.site, plan.regress, plan.harmonise)
     findings.raise_problems()

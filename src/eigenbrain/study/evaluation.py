@@ -61,9 +61,11 @@ class Study:
         if self.headline == COVARIATES:
             return None
         cohort, run = self.design.cohort, self.runs[MAIN]
-        data, layout = describe(cohort.data, (cohort.kind,), self.candidates[self.headline].estimator)
+        data, layout = describe(
+            cohort.data, (cohort.description.without_voxels().kind,), self.candidates[self.headline].estimator
+        )
         held_out = [outcome.held_out for outcome in run.outcomes[self.headline]]
-        return explain(data, cohort.schema, layout, [fold.train for fold in run.folds.folds], held_out)
+        return explain(data, cohort.description, layout, [fold.train for fold in run.folds.folds], held_out)
 
 
 def plan_runs(design: Design, with_covariates: bool, notes: list[str]) -> dict[str, Run]:

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from eigenbrain.errors import InputError
-from eigenbrain.io.archive import archive_bytes, is_archive, read_archive
-from eigenbrain.io.files import PathLike, opening
-from eigenbrain.outputs import require_writable, staging
+from eigenbrain.formats.files import opening
+from eigenbrain.options.declaration import PathLike
+from eigenbrain.storage.archive import archive_bytes, is_archive, read_archive
+from eigenbrain.storage.results import require_writable, staging
 from eigenbrain.study.trained import TrainedModel, from_estimator
 
 

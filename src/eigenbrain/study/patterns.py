@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array, chunks, divide, mean_present
-from eigenbrain.io.schema import Schema
-from eigenbrain.models.baselines import plain_vectors
+from eigenbrain.data.description import Description
+from eigenbrain.models.estimators.baselines import plain_vectors
 from eigenbrain.models.layout import Layout
-from eigenbrain.records import record
+from eigenbrain.storage.records import record
 from eigenbrain.study.crossval import one_against_rest
 
 #: A feature's stability is the share of folds that put it among this many strongest of its direction.
@@ -18,7 +18,7 @@ TOP = 10
 _LARGEST_Z = 10
 
 
-def feature_names(schema: Schema, layout: Layout) -> list[tuple[str, str]]:
+def feature_names(schema: Description, layout: Layout) -> list[tuple[str, str]]:
     """For each plain feature: a region and a feature, the two regions of a connection, or a count."""
     if schema.kind == "graphs":
         return [
@@ -71,7 +71,7 @@ class Explanation:
 
 
 def explain(
-    data: Any, schema: Schema, layout: Layout, rows: Sequence[Array], held_out: Sequence[Array]
+    data: Any, schema: Description, layout: Layout, rows: Sequence[Array], held_out: Sequence[Array]
 ) -> Explanation:
     """From each fold's training ``rows`` and its held-out evidence on them."""
     names, step = feature_names(schema, layout), max(1, len(rows) // 50)
@@ -91,7 +91,7 @@ def explain(
     return Explanation(names, pattern, stability, groups)
 
 
-@record
+@record("profile")
 class Profile:
     """The training set in summary: no subject's own values are kept."""
 

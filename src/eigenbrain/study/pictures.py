@@ -9,8 +9,8 @@ from eigenbrain.features.connectivity import as_strengths
 from eigenbrain.features.graphs import edge_weights
 from eigenbrain.features.signals import class_graph, z_score_regions
 from eigenbrain.models.bases import principal_axes
-from eigenbrain.models.entropy_classifier import EntropyKernelClassifier
-from eigenbrain.models.entropy_kernel import kernel_matrices
+from eigenbrain.models.estimators.entropy_classifier import EntropyKernelClassifier
+from eigenbrain.models.estimators.entropy_kernel import kernel_matrices
 from eigenbrain.models.fisher import fisher_discriminant
 from eigenbrain.models.layout import describe
 from eigenbrain.models.targets import Targets
@@ -36,9 +36,9 @@ class ClassGraphs:
 def class_graphs(design: Design) -> ClassGraphs:
     """Each class's graph: the default GLRT's on the first feature, or the mean of positive connectivity."""
     cohort, members = design.cohort, [design.labels == label for label in range(len(design.classes))]
-    if cohort.kind == "connectomes":
+    if cohort.description.without_voxels().kind == "connectomes":
         means = np.array([mean_present(cohort.data[rows]) for rows in members])
-        adjacencies = as_strengths(means, str(cohort.schema.matrices)).clip(0)
+        adjacencies = as_strengths(means, str(cohort.description.matrices)).clip(0)
         return ClassGraphs(adjacencies, *fourier_basis(normalised_laplacian(adjacencies)), None)
     scores = z_score_regions(cohort.data)[..., 0]
     signals = np.where(np.isnan(scores), mean_present(scores), scores)
@@ -97,8 +97,8 @@ def entropy_views(design: Design) -> EntropyViews | None:
     targets = Targets(design.labels[rows], np.arange(len(rows)), count)
     if targets.counts.min() < 2:
         return None
-    model = EntropyKernelClassifier(matrices=cohort.schema.matrices or "auto")
-    data, layout = describe(cohort.take(rows).data, (cohort.kind,), model)
+    model = EntropyKernelClassifier(matrices=cohort.description.matrices or "auto")
+    data, layout = describe(cohort.take(rows).data, (cohort.description.without_voxels().kind,), model)
     maker = model.graph_maker(layout)
     measures = [*(("bose-einstein", beta, 1.0) for beta in BETAS), ("von-neumann", 1.0, 1.0)]
     kernels = kernel_matrices(maker(data), None, maker.union, measures)

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from eigenbrain.errors import InputError, listing, require_number
-from eigenbrain.io.files import Findings
-from eigenbrain.io.numbers import is_number
-from eigenbrain.io.sheet import Sheet
-from eigenbrain.io.source import names_of
-from eigenbrain.io.tables import name_key
+from eigenbrain.data.participants import Sheet
+from eigenbrain.errors import Findings, InputError, listing, require_number
+from eigenbrain.formats.numbers import is_number
+from eigenbrain.formats.tables import name_key
+from eigenbrain.options.declaration import names_of
 from eigenbrain.study.splits import parse_cv
 
 MOST_CLASSES = 50

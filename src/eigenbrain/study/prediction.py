@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from eigenbrain.arrays import Array
-from eigenbrain.io.cohort import Cohort
-from eigenbrain.io.conform import conform
-from eigenbrain.io.sheet import ID
+from eigenbrain.cohort.cohort import Cohort
+from eigenbrain.data.participants import ID
 from eigenbrain.study.crossval import one_against_rest
 from eigenbrain.study.patterns import distances, feature_names
 from eigenbrain.study.result import prediction_columns
@@ -71,7 +70,8 @@ def _reasons(model: TrainedModel, departures: Array, patterns: Array) -> list[li
 
 def apply_model(model: TrainedModel, cohort: Cohort) -> Prediction:
     """Each subject is scored alone, so the rest of a batch changes nothing."""
-    data, notes = conform(cohort, model.schema)
+    notes: list[str] = []
+    data = cohort.only_input.aligned_to(model.schema, notes).values
     evidence, departures = model.conformed_evidence(cohort, data), None
     probabilities, reasons = (
         model.rule.head.probabilities(evidence),

@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from eigenbrain.io.source import Source, flag, names_of
-from eigenbrain.runtime import fingerprint
+from eigenbrain.digests import fingerprint
+from eigenbrain.options.declaration import names_of
+from eigenbrain.options.source import Source
+from eigenbrain.spelling import flag
 from eigenbrain.study.evaluation import Study
 from eigenbrain.study.plan import Plan
 from eigenbrain.version import __version__
@@ -42,9 +44,9 @@ def _typed(value: Any) -> str:
 def _options(source: Source, plan: Plan) -> dict[str, Any]:
     given = {
         field.name: value
-        for holder in (source, plan)
+        for holder in (source, *source.inputs.values(), plan)
         for field in fields(holder)
-        if field.name != "participants"
+        if field.name not in ("participants", "inputs")
         and _typed(value := getattr(holder, field.name)) not in ("None", "False", "", "{}")
     }
     return {name: value for name, value in given.items() if (name, str(value)) != ("permutations", "0")}
@@ -63,7 +65,7 @@ def command_line(source: Source, plan: Plan) -> str:
             pairs = [(f"{model}.{key}", item) for model, own in value.items() for key, item in own.items()]
             words += [word for key, item in pairs for word in ("--set", f"{key}={_typed(item)}")]
         elif name in _REPEATED:
-            items = source.tables if name == "regional" else names_of(value)
+            items = source.inputs["regional"].tables if name == "regional" else names_of(value)
             words += [word for item in items for word in (_REPEATED[name], str(item))]
         else:
             words += [flag(name)] if value is True else [flag(name), _typed(value)]

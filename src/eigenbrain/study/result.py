@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from eigenbrain.arrays import Array
+from eigenbrain.data.participants import ID
 from eigenbrain.errors import listing
-from eigenbrain.io.sheet import ID
-from eigenbrain.outputs import table_bytes
+from eigenbrain.formats.writing import table_bytes
 from eigenbrain.study.design import COVARIATES, Design
 from eigenbrain.study.evaluation import MAIN, SITES, Study, summarise
 from eigenbrain.study.patterns import Explanation
@@ -84,11 +84,19 @@ class Evaluation:
 
     @cached_property
     def class_graphs(self) -> ClassGraphs | None:
-        return None if self.design.cohort.kind == "graphs" else class_graphs(self.design)
+        return (
+            None
+            if self.design.cohort.description.without_voxels().kind == "graphs"
+            else class_graphs(self.design)
+        )
 
     @cached_property
     def entropy_views(self) -> EntropyViews | None:
-        return None if self.design.cohort.kind == "regional" else entropy_views(self.design)
+        return (
+            None
+            if self.design.cohort.description.without_voxels().kind == "regional"
+            else entropy_views(self.design)
+        )
 
     @property
     def headline_metrics(self) -> dict[str, Any]:
@@ -131,7 +139,12 @@ class Evaluation:
         """The headline model's activation pattern as a DataFrame, or None if it reads no imaging."""
         if (found := self.explanation) is None:
             return None
-        titles = ["region", "other_region" if self.design.cohort.kind == "connectomes" else "feature"]
+        titles = [
+            "region",
+            "other_region"
+            if self.design.cohort.description.without_voxels().kind == "connectomes"
+            else "feature",
+        ]
         names = pd.DataFrame(found.names, columns=titles)
         parts = [
             names.assign(
@@ -169,7 +182,10 @@ class Evaluation:
                 f"Imaging {adds} to {listing(design.covariates.names)}, which alone give AUC "
                 f"{own['covariates_auc']:.3f}: the added AUC is {with_interval(own, 'added_auc')}."
             )
-        elif COVARIATES not in self.study.candidates and design.cohort.kind != "graphs":
+        elif (
+            COVARIATES not in self.study.candidates
+            and design.cohort.description.without_voxels().kind != "graphs"
+        ):
             lines.append(
                 "No covariate or site was given, so this does not show that imaging adds to age, sex or site."
             )

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array
+from eigenbrain.cohort.cohort import Cohort
+from eigenbrain.data.description import Description
+from eigenbrain.data.names import numbered
 from eigenbrain.errors import InputError, listing
 from eigenbrain.features.conditioning import Confounds
-from eigenbrain.io.cohort import Cohort
-from eigenbrain.io.conform import conform
-from eigenbrain.io.schema import Schema, numbered
 from eigenbrain.models.catalogue import MODELS
 from eigenbrain.models.stages import Rule, StagedClassifier
-from eigenbrain.records import record
+from eigenbrain.storage.records import record
 from eigenbrain.study.covariates import Covariates
 from eigenbrain.study.design import COVARIATES, Design, require_settings_used
 from eigenbrain.study.patterns import Profile, make_profile
 
 
-@record
+@record("model")
 class TrainedModel:
     """What ``train`` returns and ``load_model`` opens.
 
@@ -33,7 +33,7 @@ class TrainedModel:
     rule: Rule
     classes: tuple[Any, ...]
     positive: int | None
-    schema: Schema
+    schema: Description
     covariates: Covariates
     profile: Profile | None = None
     counts: dict[str, int] | None = None
@@ -44,6 +44,10 @@ class TrainedModel:
         """The fitted scikit-learn estimator inside."""
         kind = {entry.estimator.__name__: entry.estimator for entry in MODELS}[self.estimator_type]
         return kind(**self.parameters).restore(self.rule, self.classes_)
+
+    @property
+    def imaging(self) -> dict[str, Description]:
+        return {"input": self.schema}
 
     @property
     def classes_(self) -> Array:
@@ -66,7 +70,7 @@ class TrainedModel:
                 subjects = Cohort.from_arrays(subjects, regions=subjects.columns)
             else:
                 return self.estimator.evidence(subjects)
-        return self.conformed_evidence(subjects, conform(subjects, self.schema)[0])
+        return self.conformed_evidence(subjects, subjects.only_input.aligned_to(self.schema, []).values)
 
     def conformed_evidence(self, subjects: Cohort, data: Any) -> Array:
         """``evidence`` for a cohort whose ``data`` have already been through ``conform``."""
@@ -105,9 +109,9 @@ def from_estimator(estimator: StagedClassifier) -> TrainedModel:
     layout, names = rule.layout, getattr(estimator, "feature_names_in_", None)
     regions = numbered(layout.shape[0] if layout.shape else 0) if names is None else tuple(map(str, names))
     features = numbered(layout.shape[1]) if layout.kind == "regional" else ()
-    schema = Schema(layout.kind, regions, names is not None, features, matrices=layout.matrices)
+    schema = Description(layout.kind, regions, names is not None, features, matrices=layout.matrices)
     if layout.matrices == "fisher-z":
-        schema = replace(schema, matrices="correlation", z_diagonal="not one")
+        schema = replace(schema, matrices="correlation", z_diagonal="not-one")
     positive = 1 if len(classes) == 2 else None
     return TrainedModel(kind, kind, estimator.get_params(), rule, classes, positive, schema, Covariates({}))
 
@@ -141,7 +145,7 @@ def train_model(design: Design) -> TrainedModel:
         from_estimator(estimator),
         name=candidate.name,
         positive=design.positive,
-        schema=cohort.schema,
+        schema=cohort.description,
         covariates=design.covariates,
         profile=profile,
         counts=design.counts,

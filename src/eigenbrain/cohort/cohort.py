@@ -1,0 +1,293 @@
+"""A cohort in memory: participants, and what was measured of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeAlias, TypeVar
+
+import numpy as np
+
+from eigenbrain.arrays import Array, Kind
+from eigenbrain.cohort.census import Census, take_census
+from eigenbrain.cohort.from_arrays import gather_arrays
+from eigenbrain.cohort.from_files import gather_files
+from eigenbrain.cohort.gathered import Gathered
+from eigenbrain.data.description import Description
+from eigenbrain.data.inputs import Input
+from eigenbrain.data.participants import Sheet
+from eigenbrain.errors import Findings, InputError, listing
+from eigenbrain.options.declaration import Names, PathLike, documents
+from eigenbrain.options.inputs import InputOptions
+from eigenbrain.options.source import Source, make_source
+from eigenbrain.readers.graphs import LABEL
+from eigenbrain.runtime import running
+from eigenbrain.spelling import spelt
+
+T = TypeVar("T")
+#: One value for every input that it fits, or a value for each input by name.
+PerInput: TypeAlias = T | Mapping[str, T] | None
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Cohort:
+    """Participants with their inputs. Make one with ``Cohort.read`` or ``Cohort.from_arrays``.
+
+    Attributes
+    ----------
+    inputs : dict of str to Input
+        Each input by name, with a row for every scan of the cohort.
+    sheet : Sheet
+        The participants, with a row for every scan.
+    excluded : tuple of (str, str)
+        The ID of each row that was left out, and why.
+    notes : tuple of str
+        What reading found odd, or mended.
+    """
+
+    inputs: Mapping[str, Input]
+    sheet: Sheet
+    excluded: tuple[tuple[str, str], ...] = ()
+    notes: tuple[str, ...] = ()
+    hashes: Mapping[str, str] = field(default_factory=dict)
+    source: Source = field(default_factory=Source)
+
+    @classmethod
+    @documents(Source, InputOptions)
+    def read(
+        cls,
+        participants: Any = None,
+        *,
+        images: PerInput[PathLike] = None,
+        regional: PerInput[PathLike | Sequence[PathLike]] = None,
+        timeseries: PerInput[PathLike] = None,
+        connectomes: PerInput[PathLike] = None,
+        graphs: PathLike | None = None,
+        id: str | None = None,
+        person: str | None = None,
+        skip_missing: bool = False,
+        atlas: PerInput[PathLike] = None,
+        atlas_labels: PerInput[PathLike] = None,
+        columns: PerInput[Names] = None,
+        drop: PerInput[Names] = None,
+        reference: PerInput[PathLike] = None,
+        frames: PerInput[str] = None,
+        connectivity: PerInput[str] = None,
+        matrices: PerInput[str] = None,
+        symmetrise: PerInput[bool] = False,
+        time_axis: PerInput[str | int] = None,
+        variable: PerInput[str] = None,
+        confounds: PerInput[PathLike] = None,
+        confound_columns: PerInput[Names] = None,
+        fd_limit: PerInput[float] = None,
+        high_pass: PerInput[float] = None,
+        low_pass: PerInput[float] = None,
+        tr: PerInput[float] = None,
+        label: str | None = None,
+        target: str | None = None,
+        classes: Names | None = None,
+        like: Any = None,
+    ) -> "Cohort":
+        """Read and check a sheet and its imaging data.
+
+        For several inputs of one form, give a dict from name to value, as in
+        ``timeseries={"aal": ..., "ho": ...}, atlas={"aal": ...}``. A plain value serves every input it fits.
+
+        Parameters
+        ----------
+        participants : path, DataFrame or dict of columns
+            The sheet, with a row for each subject.
+        {options}
+        label, target, classes : optional
+            The outcome, as in ``evaluate``. Rows without one are then left out, and need no file.
+        like : TrainedModel, optional
+            Use this model's atlas and preprocessing.
+
+        Returns
+        -------
+        Cohort
+
+        Raises
+        ------
+        InputError
+            With every problem that was found.
+        """
+        source = make_source(participants, locals())
+        findings = Findings()
+        with running():
+            cohort = read_cohort(source, findings, _descriptions(like))
+        findings.raise_problems()
+        return cohort
+
+    @classmethod
+    def from_arrays(
+        cls,
+        data: Any,
+        participants: Any = None,
+        *,
+        regions: PerInput[Sequence[str]] = None,
+        features: PerInput[Sequence[str]] = None,
+        frames: Any = None,
+        kind: PerInput[Kind] = None,
+        like: Any = None,
+    ) -> "Cohort":
+        """Make a cohort from values in memory.
+
+        Parameters
+        ----------
+        data : array, DataFrame or list of graphs; or a dict of these by input name
+            Shape (n_subjects, n_regions), (n_subjects, n_regions, n_features) or
+            (n_subjects, n_regions, n_regions). With several inputs, a row of NaN is a subject who lacks one.
+        participants : DataFrame or dict of columns, optional
+            In the same order. IDs come from ``participant_id``, and are otherwise numbers from 1.
+        regions, features : sequence of str, optional
+            Names along the second and third axes. A DataFrame's columns name its regions.
+        frames : array of shape (n_subjects,), optional
+            The length of the scans that connectomes were made from.
+        kind : {"regional", "connectomes", "graphs"}, optional
+            Graphs of one size count as connectomes, whose nodes match, unless this says otherwise.
+        like : TrainedModel, optional
+            Read matrices as this model's training data were read.
+
+        Returns
+        -------
+        Cohort
+        """
+        findings = Findings()
+        stated = {"regions": regions, "features": features, "frames": frames, "kind": kind}
+        gathered = gather_arrays(data, participants, stated, _descriptions(like), findings)
+        findings.raise_problems()
+        return _assemble(gathered, Source(), findings)
+
+    def __len__(self) -> int:
+        return len(self.sheet.ids)
+
+    def __repr__(self) -> str:
+        return f"<Cohort of {len(self)} scans: {self.summary()}>"
+
+    def summary(self) -> str:
+        """The kind and size of each input, in a few words."""
+        if len(self.inputs) == 1:
+            return self.only_input.summary()
+        return "; ".join(f"{name} ({each.summary()})" for name, each in self.inputs.items())
+
+    @property
+    def only_input(self) -> Input:
+        """The input of a cohort that has one."""
+        if len(self.inputs) > 1:
+            cause = f"This cohort has several inputs: {listing(self.inputs)}"
+            raise InputError(cause, "Take one from cohort.inputs.")
+        return next(iter(self.inputs.values()))
+
+    @property
+    def data(self) -> Any:
+        """The only input's values, as estimators take them. NaN marks a missing region.
+
+        The shape is (n_scans, n_regions, n_features) or (n_scans, n_regions, n_regions); graphs are a list.
+        """
+        return self.only_input.values
+
+    @property
+    def description(self) -> Description:
+        """What the only input's values mean."""
+        return self.only_input.description
+
+    @property
+    def regions(self) -> tuple[str, ...]:
+        """The only input's regions, in the order of ``data``."""
+        return self.description.regions
+
+    @property
+    def frames(self) -> Array | None:
+        """The length of each scan of the only input, where known: shape (n_scans,)."""
+        return self.only_input.frames
+
+    @property
+    def ids(self) -> Array:
+        """Each scan's ID as text: shape (n_scans,)."""
+        return self.sheet.ids
+
+    @property
+    def coverage(self) -> Array:
+        """The share of regions that each scan has, over the inputs that it has: shape (n_scans,)."""
+        shares = sum(each.coverage for each in self.inputs.values())
+        counts = sum(each.available for each in self.inputs.values())
+        return np.asarray(shares / np.maximum(counts, 1))
+
+    @property
+    def places(self) -> Array:
+        """Where each scan came from: shape (n_scans,)."""
+        columns = [each.places for each in self.inputs.values() if each.places is not None]
+        return np.array(["; ".join(filter(None, row)) for row in zip(*columns)], dtype=object)
+
+    def column(self, name: str) -> Array:
+        """A column of the sheet, to serve as ``y`` for an estimator.
+
+        Parameters
+        ----------
+        name : str
+            Its heading.
+
+        Returns
+        -------
+        ndarray of str, shape (n_scans,)
+            Each value under its commonest spelling.
+        """
+        return self.sheet.categories(name).astype(str)
+
+    def census(self, label: str | None = None, site: str | None = None) -> Census:
+        """Count the scans by class, sex and site, with their ages, coverage and scan lengths.
+
+        Parameters
+        ----------
+        label, site : str, optional
+            Columns of the sheet.
+
+        Returns
+        -------
+        Census
+            A ``header`` of classes, and ``rows`` of text.
+        """
+        return take_census(self.sheet, self.inputs, label=label_column(self.source, label), site=site)
+
+    def take(self, rows: Array) -> Self:
+        """Some of the scans.
+
+        Parameters
+        ----------
+        rows : array of int, shape (n_taken,)
+            Their positions, in the order wanted.
+
+        Returns
+        -------
+        Cohort
+        """
+        inputs = {name: each.take(rows) for name, each in self.inputs.items()}
+        return replace(self, inputs=inputs, sheet=self.sheet.take(rows))
+
+
+def _descriptions(model: Any) -> Mapping[str, Description] | None:
+    if model is None:
+        return None
+    return dict(model.imaging)
+
+
+def _assemble(gathered: Gathered, source: Source, findings: Findings) -> Cohort:
+    return Cohort(
+        inputs=gathered.inputs,
+        sheet=gathered.sheet,
+        excluded=tuple(dict.fromkeys(findings.excluded)),
+        notes=tuple(dict.fromkeys(map(spelt, findings.notes))),
+        hashes=gathered.hashes,
+        source=source,
+    )
+
+
+def read_cohort(source: Source, findings: Findings, like: Mapping[str, Description] | None = None) -> Cohort:
+    """The subjects that can be read. Problems with the others go to ``findings``."""
+    return _assemble(gather_files(source, findings, like), source, findings)
+
+
+def label_column(source: Source, label: str | None) -> str | None:
+    """The label column, which a TU folder need not name."""
+    if source.graphs:
+        return label or source.label or LABEL
+    return label or source.label

@@ -1,0 +1,84 @@
+"""What an input's numbers mean and how they were made. A model keeps this, and demands it of new subjects."""
+
+from dataclasses import replace
+from typing import Literal, Self
+
+from eigenbrain.arrays import Array, Kind
+from eigenbrain.data.atlas import Atlas, VoxelGrid
+from eigenbrain.data.cleaning import Cleaning
+from eigenbrain.storage.records import record
+
+Scaling = Literal["atlas-mean", "reference", "none"]
+
+
+@record("description")
+class Description:
+    """The meaning of one input. A field is None where it does not apply, or where the files did not say."""
+
+    kind: Kind
+    #: The regions; for sheet columns, their headings.
+    regions: tuple[str, ...] = ()
+    #: False where the regions are only numbered, by their place in the files.
+    named: bool = True
+    features: tuple[str, ...] = ()
+    #: Regions x 3, in millimetres.
+    coordinates: Array | None = None
+    atlas: Atlas | None = None
+    #: The name of the atlas's file, without its folder.
+    atlas_name: str | None = None
+    #: What intensities were divided by. A reference region comes with its mask, and its name as given.
+    scaling: Scaling | None = None
+    reference: Atlas | None = None
+    reference_name: str | None = None
+    #: Where 3D scans were sampled.
+    grid: VoxelGrid | None = None
+    #: One of ``CONNECTIVITIES``, where the matrices were made from series.
+    connectivity: str | None = None
+    cleaning: Cleaning | None = None
+    #: One of ``MATRIX_KINDS``: what the matrices hold once read.
+    matrices: str | None = None
+    #: The diagonal with which files hold Fisher's z: "any", "not-one" or "never".
+    z_diagonal: str | None = None
+    #: The labels that the nodes of graphs have.
+    node_labels: tuple[str, ...] = ()
+    #: For each sheet column, its levels, or None where it is numeric.
+    levels: tuple[tuple[str, ...] | None, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of one subject's values. Graphs have none."""
+        n_regions = len(self.regions)
+        return {
+            "regional": (n_regions, len(self.features)),
+            "voxels": (n_regions, len(self.features)),
+            "connectomes": (n_regions, n_regions),
+            "columns": (sum(self.widths),),
+            "graphs": (),
+        }[self.kind]
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """How many numbers each sheet column is encoded as."""
+        return tuple(1 if levels is None else len(levels) for levels in self.levels)
+
+    @property
+    def relative_to(self) -> str | None:
+        """What intensities were divided by, in words."""
+        return {
+            "atlas-mean": "the mean over the atlas",
+            "reference": f"the mean over {self.reference_name}",
+            "none": "nothing (values are as stored)",
+            None: None,
+        }[self.scaling]
+
+    def without_voxels(self) -> Self:
+        """The description of the regional part alone."""
+        if self.kind != "voxels":
+            return self
+        return replace(self, kind="regional", grid=None)
+
+    def as_read(self) -> Self:
+        """What a reader makes of such values. Only an estimator fitted on bare arrays keeps Fisher's z."""
+        if self.matrices != "fisher-z":
+            return self
+        return replace(self, matrices="correlation", z_diagonal="not-one")

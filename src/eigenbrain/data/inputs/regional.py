@@ -1,0 +1,76 @@
+"""Values by region, and 3D scans, which have voxels besides."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenbrain.arrays import Array, Kind
+from eigenbrain.data.alignment import feature_order, region_order, require_same_making
+from eigenbrain.data.description import Description
+from eigenbrain.data.inputs.base import Input
+
+
+class Regional(Input):
+    """``values`` has shape ``(subjects, regions, features)``."""
+
+    kinds: tuple[Kind, ...] = ("regional",)  # type: ignore[misc]
+
+    def summary(self) -> str:
+        n_regions, n_features = self.description.shape
+        return f"regional, {n_regions} regions x {n_features} features"
+
+    def vectors(self) -> Array:
+        return np.reshape(self.values, (len(self), -1))
+
+    def feature_names(self) -> list[tuple[str, str]]:
+        return [(region, feature) for region in self.region_titles for feature in self.description.features]
+
+    def _present(self) -> Array:
+        return np.asarray(~np.isnan(self.values).all(2))
+
+    def aligned_to(self, trained: Description, notes: list[str]) -> "Regional":
+        require_same_making(self.description, trained)
+        regions = region_order(self.description, trained, notes)
+        features = feature_order(self.description, trained, notes)
+        return Regional(
+            values=self.values[:, regions[:, None], features],
+            description=trained.without_voxels(),
+            places=self.places,
+            choices=self.choices,
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Voxels(Regional):
+    """3D scans. ``values`` stay regional, so any regional model takes them.
+
+    Attributes
+    ----------
+    voxels : ndarray of shape (n_subjects, n_voxels)
+        Each scan at the points of ``description.grid``, scaled like ``values``. NaN is background.
+    """
+
+    voxels: Array
+
+    kinds = ("voxels", "regional")
+    _by_row = (*Regional._by_row, "voxels")
+
+    def summary(self) -> str:
+        return f"{super().summary()}, and {self.voxels.shape[1]} voxels"
+
+    def narrowed(self, kinds: Collection[Kind]) -> Input:
+        if "voxels" in kinds:
+            return self
+        description = self.description.without_voxels()
+        regional = Regional(
+            values=self.values, description=description, places=self.places, choices=self.choices
+        )
+        return regional.narrowed(kinds)
+
+    def aligned_to(self, trained: Description, notes: list[str]) -> Regional:
+        regional = super().aligned_to(trained, notes)
+        grid = self.description.grid
+        if grid is None or trained.grid is None or not np.array_equal(grid.points, trained.grid.points):
+            return regional
+        return replace(self, values=regional.values, description=trained)

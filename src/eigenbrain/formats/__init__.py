@@ -1,0 +1,1 @@
+"""One file to arrays and names. Nothing here knows of subjects or cohorts."""

@@ -1,0 +1,49 @@
+"""Opening users' files, and gathering what is wrong with them."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from eigenbrain.errors import InputError
+from eigenbrain.limits import require_within
+from eigenbrain.options.declaration import PathLike
+
+
+@contextmanager
+def opening(path: PathLike, what: str) -> Iterator[None]:
+    """A block whose failures name the file. Libraries raise every kind of error on a damaged one."""
+    if not Path(path).is_file():
+        cause = "This is a folder, not a file" if Path(path).is_dir() else "There is no such file"
+        raise InputError(cause, "Check the path.", path)
+    try:
+        yield
+    except InputError as error:
+        raise InputError(
+            [replace(problem, file=problem.file or path) for problem in error.problems]
+        ) from None
+    except Exception as error:
+        raise InputError(
+            f"Cannot read this as {what} ({' '.join(str(error).split())[:200] or type(error).__name__})",
+            "It may be truncated or damaged: copy or export it again.",
+            path,
+        ) from None
+
+
+def read_text(path: PathLike) -> str:
+    """A text file in UTF-8, Windows-1252, or the encoding that its byte order mark names."""
+    from bs4 import UnicodeDammit
+
+    with opening(path, "text"):
+        require_within("bytes of text or spreadsheet", Path(path).stat().st_size)
+        text = UnicodeDammit(Path(path).read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        if text is None or "\0" in text:
+            raise InputError("This is not a text file", "Save it as CSV or TSV, in UTF-8.")
+        return text
+
+
+def file_digest(path: PathLike) -> str:
+    """The SHA-256 of a file."""
+    with opening(path, "a file"), Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,1 +1,0 @@
-"""Readers that make a ``Cohort``. No other code knows an input format."""

@@ -1,0 +1,137 @@
+"""Graph neural network baselines, for evaluation only. They need the ``neural`` extra."""
+
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from eigenbrain.arrays import Array, divide
+from eigenbrain.errors import InputError, require_choice, require_number
+from eigenbrain.features.conditioning import Confounds
+from eigenbrain.features.connectivity import as_strengths
+from eigenbrain.features.graphs import edge_weights, nearest_neighbours
+from eigenbrain.features.signals import class_graph, z_score_regions
+from eigenbrain.models.bases import conditioned
+from eigenbrain.models.estimators.graph_spectrum import label_indicators
+from eigenbrain.models.layout import Layout
+from eigenbrain.models.stages import Embedding, Fit, Member, Split, StagedClassifier, Views
+from eigenbrain.models.targets import Targets
+
+#: A graph's nodes x features, and its 2 x edges node pairs.
+Sample = tuple[Array, Array]
+NEIGHBOURS = 5
+
+
+def _edges(adjacency: Array) -> Array:
+    return np.array(np.nonzero(adjacency))
+
+
+class _AsGiven:
+    def __call__(self, views: Views) -> list[Sample]:
+        return list(views["samples"])
+
+
+class _OnTrainingGraph:
+    """Regional values, standardised, on the nearest-neighbour graph of the training subjects."""
+
+    def __init__(self, embedding: Embedding, split: Split) -> None:
+        self.regions = embedding.layout.shape[0]
+        self.conditioner, train, _ = conditioned(embedding, "values", split, standardise=True)
+        signals = train.reshape(len(train), self.regions, -1).swapaxes(1, 2).reshape(-1, self.regions)
+        self.edges = _edges(class_graph(signals, "knn", None, 0, NEIGHBOURS))
+
+    def __call__(self, views: Views) -> list[Sample]:
+        values = self.conditioner(views["values"], Confounds())
+        return [(row.reshape(self.regions, -1), self.edges) for row in values]
+
+
+class _NetworkScorer:
+    def __init__(self, sampler: _AsGiven | _OnTrainingGraph, network: Any) -> None:
+        self.sampler, self.network = sampler, network
+
+    def __call__(self, views: Views, confounds: Confounds) -> Array:
+        return np.asarray(self.network.scores(self.sampler(views)))
+
+
+class NeuralBaseline(StagedClassifier):
+    """Two graph convolutions from PyTorch Geometric, stopped early on one inner fold.
+
+    Parameters
+    ----------
+    layer : "chebnet" or "gcn"
+    hidden : int
+        Channels a node.
+    epochs, patience : int
+        Training ends after ``patience`` epochs without a better held-out loss.
+    learning_rate : float
+    random_state : int
+    priors : "training", "equal", or a number for each class
+    """
+
+    takes = ("regional", "connectomes", "graphs")
+    has_vectors = False
+    can_save = False
+
+    def __init__(
+        self,
+        layer: str = "chebnet",
+        hidden: int = 16,
+        epochs: int = 100,
+        patience: int = 10,
+        learning_rate: float = 0.003,
+        random_state: int = 0,
+        priors: Any = "training",
+    ) -> None:
+        self.layer = layer
+        self.hidden = hidden
+        self.epochs = epochs
+        self.patience = patience
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+        self.priors = priors
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        require_choice("layer", self.layer, ("chebnet", "gcn"))
+        require_number("learning_rate", self.learning_rate)
+        require_number("random_state", self.random_state, above=-1, whole=True)
+        for name in ("hidden", "epochs", "patience"):
+            require_number(name, getattr(self, name), whole=True)
+        if not (find_spec("torch") and find_spec("torch_geometric")):
+            raise InputError(
+                f"{self.layer} needs PyTorch Geometric", 'Install the extra: pip install ".[neural]".'
+            )
+
+    def _views(self, data: Any, layout: Layout) -> Views:
+        if layout.kind == "regional":
+            return {"values": z_score_regions(data).reshape(len(data), -1)}
+        samples = []
+        for item in data:
+            if layout.kind == "graphs":
+                adjacency = edge_weights(item.adjacency)
+                nodes = np.column_stack([np.log1p(adjacency.sum(1)), label_indicators(item, layout)])
+            else:  # Each region is described by its row of connections.
+                nodes = as_strengths(item, str(layout.matrices))
+                nodes = divide(nodes, np.abs(nodes).max()) if layout.matrices == "weights" else nodes
+                adjacency = nearest_neighbours(-nodes, NEIGHBOURS) & (nodes > 0)
+            samples.append((nodes.astype(np.float32), _edges(adjacency)))
+        return {"samples": samples}
+
+    def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
+        from eigenbrain.models.estimators.networks import train_network
+
+        layout = embedding.layout
+        sampler = _OnTrainingGraph(embedding, split) if layout.kind == "regional" else _AsGiven()
+        samples = sampler(embedding.views)
+
+        def learn(targets: Targets) -> Fit:
+            if not targets.splits:
+                raise InputError("Too few persons for early stopping", "Give at least two in each class.")
+            train = [samples[row] for row in split.train]
+            network = train_network(train, targets, layout.shape[0] if layout.shape else None, self)
+            held_out, stopping = np.full((len(train), targets.n_classes), np.nan), targets.splits[0][1]
+            held_out[stopping] = network.scores([train[row] for row in stopping])
+            test = network.scores([samples[row] for row in split.test])
+            return Fit(test, lambda: held_out, lambda: _NetworkScorer(sampler, network))
+
+        return {"network": learn}

@@ -1,0 +1,1 @@
+"""Every option, declared once for the command line and for Python. No numerical library is loaded."""

@@ -1,0 +1,159 @@
+"""The options of one input: where its files are, and how to read them."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from eigenbrain.errors import require_choice, require_number
+from eigenbrain.options.declaration import Names, PathLike, option
+from eigenbrain.spelling import flag
+
+CONNECTIVITIES = ("correlation", "partial", "covariance")
+MATRIX_KINDS = ("correlation", "fisher-z", "covariance", "weights")
+CLEANING_OPTIONS = (
+    "connectivity",
+    "confounds",
+    "confound_columns",
+    "fd_limit",
+    "high_pass",
+    "low_pass",
+    "tr",
+)
+_REGIONS = ("atlas", "atlas_labels")
+_COLUMNS = ("columns", "drop")
+#: The forms that an input can come in, each with the other options that apply to it.
+APPLICABLE = {
+    "images": (*_REGIONS, "reference", "frames", *CLEANING_OPTIONS),
+    "regional": (*_REGIONS, *_COLUMNS),
+    "timeseries": (*_REGIONS, *_COLUMNS, "time_axis", "variable", *CLEANING_OPTIONS),
+    "connectomes": (*_REGIONS, "variable", "matrices", "symmetrise"),
+    "graphs": (),
+}
+_TIME_AXES = {"rows": 0, "columns": 1, "0": 0, "1": 1, "first": 0, "last": 1}
+_CHOICES = {
+    "connectivity": CONNECTIVITIES,
+    "matrices": MATRIX_KINDS,
+    "time_axis": tuple(_TIME_AXES),
+    "frames": ("average", "series"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions:
+    """One input. Exactly one of the first five fields is set, unless its values came from memory."""
+
+    images: PathLike | None = option(
+        "3D or 4D NIfTI files, such as 'scans/{id}.nii.gz'.", panel="Inputs", metavar="PATTERN"
+    )
+    regional: PathLike | Sequence[PathLike] | None = option(
+        "A table of regional values, or a pattern with a table for each scan. Several are joined.",
+        panel="Inputs",
+        metavar="TABLE",
+    )
+    timeseries: PathLike | None = option(
+        "Regional time series, a file for each scan.", panel="Inputs", metavar="PATTERN"
+    )
+    connectomes: PathLike | None = option(
+        "Matrices or edge lists, a file for each scan; or one stack.", panel="Inputs", metavar="PATTERN"
+    )
+    graphs: PathLike | None = option(
+        "Graphs in the TU format, without a sheet.", panel="Inputs", metavar="FOLDER"
+    )
+    atlas: PathLike | None = option(
+        "A label image. It gives any input names and coordinates.", panel="Inputs", metavar="FILE"
+    )
+    atlas_labels: PathLike | None = option(
+        "Region names: TSV, text, XML or a lookup table.", panel="Inputs", metavar="FILE"
+    )
+    columns: Names | None = option(
+        "Only these columns are regions; * is a wildcard.", panel="Reading", metavar="PATTERNS", type="names"
+    )
+    drop: Names | None = option(
+        "These columns are not regions; * is a wildcard.", panel="Reading", metavar="PATTERNS", type="names"
+    )
+    reference: PathLike | None = option(
+        "Divide 3D scans by this mask or regions A,B; or none. Default: the atlas.",
+        panel="Reading",
+        metavar="MASK",
+    )
+    frames: str | None = option(
+        "What 4D images hold: frames to average (average), or time series (series).",
+        panel="Reading",
+        metavar="USE",
+    )
+    connectivity: str | None = option(
+        "correlation (default), partial or covariance.", panel="Reading", metavar="KIND"
+    )
+    matrices: str | None = option(
+        "correlation, fisher-z, covariance or weights. Default: from the values.",
+        panel="Reading",
+        metavar="KIND",
+    )
+    symmetrise: bool = option(
+        "Average each matrix with its transpose.", panel="Reading", type="switch", default=False
+    )
+    time_axis: str | int | None = option(
+        "rows or columns, where the files do not show it.", panel="Reading", metavar="AXIS"
+    )
+    variable: str | None = option(
+        "The array to take from a file of several.", panel="Reading", metavar="NAME"
+    )
+    confounds: PathLike | None = option(
+        "Confound tables to regress out, such as fMRIPrep's.", panel="Reading", metavar="PATTERN"
+    )
+    confound_columns: Names | None = option(
+        "Which confounds; * is a wildcard. Default: motion, CSF, white matter and cosines.",
+        panel="Reading",
+        metavar="A,B",
+        type="names",
+    )
+    fd_limit: float | None = option(
+        "Censor frames that moved more than this. Default: 0.5.", panel="Reading", metavar="MM", type="number"
+    )
+    high_pass: float | None = option(
+        "Filter out slower change.", panel="Reading", metavar="HZ", type="number"
+    )
+    low_pass: float | None = option("Filter out faster change.", panel="Reading", metavar="HZ", type="number")
+    tr: float | None = option(
+        "The repetition time, for filters. Default: from the sidecar or the image.",
+        panel="Reading",
+        metavar="SECONDS",
+        type="number",
+    )
+
+    def given(self, names: Iterable[str]) -> list[str]:
+        """Those of some options that were set."""
+        return [name for name in names if is_given(getattr(self, name))]
+
+    @property
+    def form(self) -> str:
+        """Which option holds the data."""
+        return self.given(APPLICABLE)[0]
+
+    @property
+    def tables(self) -> list[PathLike]:
+        """The files of ``--regional``."""
+        if isinstance(self.regional, str | os.PathLike):
+            return [self.regional]
+        return list(self.regional or ())
+
+    @property
+    def frame_axis(self) -> int | None:
+        """The axis of ``--time-axis``."""
+        if self.time_axis is None:
+            return None
+        return _TIME_AXES[str(self.time_axis)]
+
+    def check(self) -> None:
+        """Refuse values that cannot work."""
+        for name in self.given(_CHOICES):
+            require_choice(flag(name), str(getattr(self, name)), _CHOICES[name])
+        for name in self.given(["fd_limit", "high_pass", "low_pass", "tr"]):
+            require_number(flag(name), getattr(self, name), most=float("inf"))
+
+
+def is_given(value: object) -> bool:
+    """Whether an option has a value. The number 0 is one."""
+    if isinstance(value, list | tuple | dict):
+        return bool(value)
+    return value is not None and value is not False

@@ -1,0 +1,1 @@
+"""What the product writes: model files and their upgrades, result folders, and the one atomic write."""

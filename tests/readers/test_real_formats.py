@@ -1,0 +1,98 @@
+"""Files as real tools write them."""
+
+import h5py
+import nibabel
+import numpy as np
+import pandas as pd
+from helpers import refusal, save_image, sheet
+
+from eigenbrain import Cohort
+from eigenbrain.data.cleaning import Cleaning
+from eigenbrain.data.participants import read_sheet
+from eigenbrain.readers.atlas import read_atlas
+from eigenbrain.readers.timeseries.cleaning import read_confounds
+
+
+def test_bids_participants(data):
+    path = data / "formats/bids_participants/participants.tsv"
+    assert read_sheet(path).categories("diagnosis").tolist() == pd.read_csv(path, sep="\t").diagnosis.tolist()
+
+
+def test_cpac_series(data):
+    files = sorted((data / "formats/cpac_1D").iterdir())
+    ids = [file.name.split("_")[-3].lstrip("0") for file in files]
+    cohort = Cohort.read(sheet(*ids), timeseries=data / "formats/cpac_1D/*_{id}_rois_ho.1D")
+    with np.errstate(invalid="ignore"):
+        assert np.allclose(cohort.data, [np.corrcoef(np.loadtxt(file).T) for file in files], equal_nan=True)
+
+
+def test_edge_lists(data):
+    cohort = Cohort.read(sheet("sub-54776"), connectomes=data / "formats/edge_lists/{id}_*.edgelist")
+    first, second, weights = np.loadtxt(cohort.places[0]).T
+    assert np.array_equal(cohort.data[0, second.astype(int), first.astype(int)], weights)
+    assert cohort.data.sum() == 2 * weights.sum()
+
+
+def test_mrtrix_triangle(data):
+    upper = np.loadtxt(path := data / "formats/mrtrix_connectome/out.csv")
+    assert np.array_equal(
+        Cohort.read(sheet("a"), connectomes=path).data[0], np.triu(upper, 1) + np.triu(upper, 1).T
+    )
+
+
+def test_matlab_73(data):
+    with h5py.File(path := data / "formats/matlab_v73/simulation.mat") as file:
+        assert np.allclose(Cohort.read(sheet("a", "b"), connectomes=path).data, file["R"][()])
+        cohort = Cohort.read(sheet("simulation"), timeseries=path.with_stem("{id}"), time_axis="rows")
+        assert np.allclose(cohort.data[0], np.corrcoef(file["ts_sim"][()]))
+
+
+def test_freesurfer(data):
+    folder = data / "formats/freesurfer_tables"
+    cohort = Cohort.read(folder / "participants.tsv", regional=sorted(folder.glob("data-*")))
+    right = pd.read_csv(max(folder.glob("data-*")), sep="\t", index_col=0)
+    assert np.array_equal(cohort.data[:, 34:, 0], right.loc[cohort.ids].iloc[:, :34])
+
+
+def test_cifti_of_two_maps_is_no_series(data):
+    assert "only 2 frames" in refusal(sheet("Conte69"), timeseries=data / "formats/cifti_ptseries/{id}.*.nii")
+
+
+def test_fmriprep_confounds(data):
+    values, kept = read_confounds(
+        path := data / "formats/fmriprep_confounds/test_desc-confounds_regressors.tsv", Cleaning()
+    )
+    assert np.allclose(values[:, 0], pd.read_csv(path, sep="\t").trans_x)
+    assert np.flatnonzero(~kept).tolist() == [0]
+
+
+def test_oblique_bold_crops(data, tmp_path):
+    pattern, image = (
+        data / "formats/bold_crops/fmri{id}.nii.gz",
+        nibabel.load(data / "formats/bold_crops/fmri1.nii.gz"),
+    )
+    assert "barely overlaps" in refusal(
+        sheet("1"), images=pattern, atlas=data / "atlases/aal116/ROI_MNI_V4.nii"
+    )
+    labels = (np.indices(image.shape[:3])[2] // 6 + 1).astype(np.int16)
+    cohort = Cohort.read(
+        sheet("1"), images=pattern, atlas=save_image(tmp_path / "atlas.nii", labels, image.affine)
+    )
+    assert np.allclose(
+        cohort.data[0], np.corrcoef([image.get_fdata()[labels == n].mean(0) for n in (1, 2, 3)])
+    )
+
+
+def test_atlases(data):
+    aal, schaefer = data / "atlases/aal116/ROI_MNI_V4.nii", data / "atlases/schaefer100"
+    assert read_atlas(aal, aal.with_suffix(".txt")).names == read_atlas(aal, aal.with_suffix(".xml")).names
+    atlas = read_atlas(next(schaefer.glob("*.gz")), table := next(schaefer.glob("*.tsv")))
+    expected = pd.read_csv(table, sep="\t")
+    assert list(atlas.names) == expected["ROI Name"].tolist()
+    assert np.abs(atlas.centres - expected.iloc[:, 2:].to_numpy()).mean() < 2
+
+
+def test_tu_folder(data):
+    cohort = Cohort.read(graphs=data / "graphs/MUTAG")
+    assert (len(cohort), sum(graph.adjacency.sum() for graph in cohort.data)) == (188, 7442)
+    assert cohort.notes == ("12 graphs are identical to another. All are kept.",)

@@ -1,38 +1,42 @@
-"""Writing results: all at once, and never over a file that is not ours."""
+"""Writing results: never a mix of two runs, and never over a file that is not ours."""
 
 import hashlib
 import json
 import os
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from eigenbrain.errors import InputError, Problem
+from eigenbrain.options.declaration import PathLike
+from eigenbrain.storage.atomic import Stage, refusing_failures, remove_abandoned, require_writable, staging
 
 MANIFEST = ".eigenbrain.json"
-
-
-@contextmanager
-def staging(folder: Path) -> Iterator[Path]:
-    """A scratch folder from which a rename into ``folder`` is atomic."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".eigenbrain-", dir=folder) as scratch:
-            yield Path(scratch)
-    except OSError as error:
-        raise InputError(f"Cannot write here ({error.strerror})", "Choose another --out.", folder) from None
-
-
-def require_writable(folder: Path) -> None:
-    """Refuse a folder that cannot be made or written, without making it."""
-    nearest = next(place for place in (folder, *folder.absolute().parents) if os.path.lexists(place))
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError("This is not a folder that can be written", "Choose another --out.", nearest)
+#: For each file's name, the hashes that it may have.
+Hashes = dict[str, list[str]]
 
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def _summaries_last(names: Iterable[str]) -> list[str]:
+    """Pages and JSON are what readers take as the sign of a finished run."""
+    return sorted(names, key=lambda name: (name.endswith(".html"), name.endswith(".json"), name))
+
+
+def _rename_all(moves: Iterable[tuple[Path, Path]]) -> None:
+    """Rename files in turn, to places that are free. A failure or an interruption puts them all back."""
+    begun = []
+    try:
+        for source, target in moves:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            begun.append((source, target))
+            source.replace(target)
+    except BaseException:
+        for source, target in reversed(begun):
+            if not source.exists():
+                target.replace(source)
+        raise
 
 
 class ResultFolder:
@@ -41,56 +45,63 @@ class ResultFolder:
     ``names`` are the files that may be written, so that a clash is refused before any long work.
     """
 
-    def __init__(self, path: str | os.PathLike[str], command: str, names: Iterable[str]) -> None:
-        self.path, self.command = Path(path), command
+    def __init__(self, path: PathLike, command: str, names: Iterable[str]) -> None:
+        self.path = Path(path)
+        self.command = command
         require_writable(self.path)
-        self._refuse_clashes(names, self._ours())
+        remove_abandoned(self.path)
+        self._refuse_clashes(names, self._earlier_results())
 
-    def _manifest(self) -> dict[str, dict[str, list[str]]]:
-        """For each command, the hashes that each of its files may have."""
+    def publish(self, files: Mapping[str, bytes]) -> None:
+        """Replace this command's earlier results.
+
+        Nothing changes until every new file is on disk. Then every old file leaves before any new one
+        comes, and the summaries leave first and come last. So even a kill cannot mix two runs.
+        """
+        earlier = self._earlier_results()
+        self._refuse_clashes(files, earlier)
+        new_hashes = {name: [_digest(content)] for name, content in files.items()}
+        both_hashes = {
+            name: earlier.get(name, []) + new_hashes.get(name, []) for name in earlier | new_hashes
+        }
+        with staging(self.path) as stage, refusing_failures(self.path):
+            leaving = [(self.path / name, stage.unused_path()) for name in reversed(_summaries_last(earlier))]
+            coming = [(stage.hold(files[name]), self.path / name) for name in _summaries_last(files)]
+            # Both runs' files count as ours meanwhile, so that the run after a kill may replace either.
+            self._remember(stage, both_hashes)
+            _rename_all(leaving + coming)
+            self._remember(stage, new_hashes)
+
+    def _manifest(self) -> dict[str, Hashes]:
+        """The hashes of each command's files. A damaged manifest vouches for none."""
         try:
             stored = json.loads((self.path / MANIFEST).read_bytes())
             return {command: dict(files) for command, files in stored.items()}
         except (OSError, ValueError, TypeError, AttributeError):
             return {}
 
-    def _ours(self) -> dict[str, str]:
-        found, root = {}, self.path.resolve()
+    def _remember(self, stage: Stage, hashes: Hashes) -> None:
+        manifest = self._manifest() | {self.command: hashes}
+        stage.write(MANIFEST, json.dumps(manifest).encode())
+
+    def _earlier_results(self) -> Hashes:
+        """The files that this command wrote, and that nobody has edited since."""
+        root = self.path.resolve()
+        unedited = {}
         for name, digests in self._manifest().get(self.command, {}).items():
             file = self.path / name
-            inside = file.is_file() and file.resolve().is_relative_to(root)
-            if inside and (digest := _digest(file.read_bytes())) in digests:
-                found[name] = digest
-        return found
+            if not file.is_file() or not file.resolve().is_relative_to(root):
+                continue
+            digest = _digest(file.read_bytes())
+            if digest in digests:
+                unedited[name] = [digest]
+        return unedited
 
-    def _refuse_clashes(self, names: Iterable[str], ours: Mapping[str, str]) -> None:
-        cause = f"eigenbrain {self.command} did not write this file, or it was edited since"
-        files = [self.path / name for name in names if name not in ours]
-        clashes = {file for file in files if os.path.lexists(file)} | {
-            f.parent for f in files if f.parent.is_file()
-        }
+    def _refuse_clashes(self, names: Iterable[str], earlier: Hashes) -> None:
+        files = [self.path / name for name in names if name not in earlier]
+        clashes = {file for file in files if os.path.lexists(file)}
+        clashes |= {file.parent for file in files if file.parent.is_file()}
         if clashes:
-            raise InputError(
-                [Problem(cause, "Move it, or choose another --out.", f) for f in sorted(clashes)]
-            )
-
-    def publish(self, files: Mapping[str, bytes]) -> None:
-        """Replace this command's earlier results. Nothing changes until every new file is on disk."""
-        earlier, digests = self._ours(), {name: [_digest(content)] for name, content in files.items()}
-        self._refuse_clashes(files, earlier)
-        with staging(self.path) as scratch:
-
-            def remember(known: dict[str, list[str]]) -> None:
-                (scratch / MANIFEST).write_text(json.dumps(self._manifest() | {self.command: known}))
-                (scratch / MANIFEST).replace(self.path / MANIFEST)
-
-            for index, content in enumerate(files.values()):
-                (scratch / str(index)).write_bytes(content)
-            # Both generations count as ours during the renames, in case the run is killed between them.
-            remember(digests | {name: [old, *digests.get(name, [])] for name, old in earlier.items()})
-            for index, name in enumerate(files):
-                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-                (scratch / str(index)).replace(self.path / name)
-            for name in earlier.keys() - files.keys():
-                (self.path / name).unlink()
-            remember(digests)
+            cause = f"eigenbrain {self.command} did not write this file, or it was edited since"
+            remedy = "Move it, or choose another --out."
+            raise InputError([Problem(cause, remedy, file) for file in sorted(clashes)])

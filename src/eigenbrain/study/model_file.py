@@ -8,7 +8,7 @@ from eigenbrain.errors import InputError
 from eigenbrain.formats.files import opening
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.storage.archive import archive_bytes, is_archive, read_archive
-from eigenbrain.storage.results import require_writable, staging
+from eigenbrain.storage.atomic import require_writable, write_atomically
 from eigenbrain.study.trained import TrainedModel, from_estimator
 
 
@@ -25,9 +25,7 @@ def save_model(model: Any, path: PathLike) -> None:
     """Write the result of ``train``, or a fitted estimator."""
     content = archive_bytes(model if isinstance(model, TrainedModel) else from_estimator(model), "model")
     require_replaceable(path)
-    with staging(Path(path).parent) as scratch:
-        (scratch / "model").write_bytes(content)
-        (scratch / "model").replace(path)
+    write_atomically(path, content)
 
 
 def load_model(path: PathLike) -> TrainedModel:

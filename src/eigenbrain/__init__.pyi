@@ -13,7 +13,7 @@ from .models.estimators.entropy_kernel import EntropyKernel as EntropyKernel
 from .models.estimators.filter_bank import FilterBankClassifier as FilterBankClassifier
 from .models.estimators.glrt import GLRTClassifier as GLRTClassifier
 from .models.estimators.graph_spectrum import GraphSpectrumClassifier as GraphSpectrumClassifier
-from .readers.images.measure import regional_features as regional_features
+from .readers.images.features import regional_features as regional_features
 from .runtime import running as running
 from .study.model_file import load_model as load_model
 from .study.model_file import save_model as save_model

@@ -96,12 +96,8 @@ def test_names_are_keyed_by_label_value(tmp_path, atlas, name, text):
 
 
 def test_incomplete_name_lists(tmp_path, atlas):
-    assert read_atlas(atlas, write(tmp_path / "n.txt", "3 left a\n11 c\n2001 d")).names == (
-        "left a",
-        "10",
-        "c",
-        "d",
-    )
+    with pytest.raises(InputError, match="no name for label 10"):
+        read_atlas(atlas, write(tmp_path / "n.txt", "3 left a\n11 c\n2001 d"))
     with pytest.raises(InputError, match="3 names, but the atlas has 4"):
         read_atlas(atlas, write(tmp_path / "n.txt", "a\nb\nc"))
 

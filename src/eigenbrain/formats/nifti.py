@@ -16,9 +16,10 @@ from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
+_REORIENT = "Set the orientation right with the tool that made the image."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Image:
     """An image whose header has been checked. ``files`` ends with the one that holds the voxels."""
 
@@ -30,15 +31,26 @@ class Image:
     offset: int
     slope: float
     intercept: float
+    #: Seconds from frame to frame, where the header gives them with a unit.
     tr: float | None
+
+    @property
+    def storage_step(self) -> float:
+        """The distance between the values that the file can hold; 0 for floating point."""
+        if self.dtype.kind == "f":
+            return 0.0
+        return abs(self.slope)
 
     def volumes(self) -> Iterator[Array]:
         """Each volume's stored values, flat in Fortran order. The next one overwrites it."""
         from isal import igzip  # Three times as fast as zlib.
         from nibabel.openers import ImageOpener
 
-        path, volume = self.files[-1], np.empty(prod(self.shape), self.dtype)
-        opener: Any = igzip.open if path.lower().endswith((".gz", ".mgz")) else ImageOpener
+        path = self.files[-1]
+        opener: Any = ImageOpener
+        if path.lower().endswith((".gz", ".mgz")):
+            opener = igzip.open
+        volume = np.empty(prod(self.shape), self.dtype)
         with opening(path, "an image"), opener(path, "rb") as file:
             file.read(self.offset)
             for _ in range(self.frames):
@@ -50,26 +62,67 @@ class Image:
     def scaled(self, stored: Array) -> Array:
         """Stored values as float64."""
         values = stored.astype(np.float64)
-        if self.slope != 1 or self.intercept:
+        if self.slope != 1:
             values *= self.slope
+        if self.intercept:
             values += self.intercept
-            if self.intercept and self.dtype.kind in "iu":  # Background lands within half a step of zero.
-                values[np.abs(values) <= 0.501 * abs(self.slope)] = 0
+            # Background lands within half a step of zero.
+            values[np.abs(values) <= 0.501 * self.storage_step] = 0
         return values
 
 
+def _check_format(image: Any) -> None:
+    import nibabel
+
+    if not hasattr(image, "affine"):
+        raise InputError("This is a surface file, not a volume", "Give parcellated series with --timeseries.")
+    # NIfTI is a kind of Analyze. Other formats scale each volume or slice by a factor of its own.
+    if not isinstance(image, nibabel.AnalyzeImage | nibabel.MGHImage):
+        name = type(image).__name__.removesuffix("Image")
+        raise InputError(
+            f"This is in the {name} format, whose scale factors eigenbrain does not apply",
+            "Convert it to NIfTI, with a tool such as 3dAFNItoNIFTI, mnc2nii or dcm2niix.",
+        )
+
+
+def _check_size(shape: tuple[int, ...], proxy: Any) -> None:
+    is_volume = len(shape) >= 3 and min(shape) >= 1 and prod(shape[4:]) == 1
+    if not is_volume or proxy.dtype.kind not in "iuf":
+        raise InputError(f"The image has shape {shape} and type {proxy.dtype}", "Give a real 3D or 4D image.")
+    require_within("voxels in a volume", prod(shape[:3]))
+    require_within("frames", prod(shape[3:]))
+    require_within("bytes of image data", prod(shape) * proxy.dtype.itemsize + proxy.offset)
+
+
+def _check_forms(header: Any) -> None:
+    has_sform = header["sform_code"] != 0
+    has_qform = header["qform_code"] != 0
+    if not has_sform and not has_qform:
+        raise InputError("Neither sform nor qform is set, so left and right are unknown", _REORIENT)
+    if has_sform and has_qform:
+        # A qform's handedness is the sign of pixdim[0]. Its quaternion, often rounded, plays no part.
+        qform_is_flipped = header["pixdim"][0] < 0
+        handedness = np.linalg.det(header.get_sform())
+        if handedness != 0 and (handedness < 0) != qform_is_flipped:
+            raise InputError("The sform and the qform disagree on left and right", _REORIENT)
+
+
 def _check_orientation(image: Any) -> None:
-    header, remedy = image.header, "Set the orientation right with the tool that made the image."
-    if hasattr(header, "get_sform"):
-        (sform, _), (qform, _) = header.get_sform(coded=True), header.get_qform(coded=True)
-        if sform is None and qform is None:
-            raise InputError("Neither sform nor qform is set, so left and right are unknown", remedy)
-        if sform is not None and qform is not None and np.linalg.det(sform) * np.linalg.det(qform) < 0:
-            raise InputError("The sform and the qform disagree on left and right", remedy)
+    if not np.isfinite(image.affine).all() or abs(np.linalg.det(image.affine)) <= 1e-9:
+        raise InputError("The affine is not a valid map to millimetres", _REORIENT)
+    if hasattr(image.header, "get_sform"):
+        _check_forms(image.header)
     elif "mat" in image.file_map and not Path(image.file_map["mat"].filename).exists():
-        raise InputError("An Analyze image has no sform or qform, so left and right are unknown", remedy)
-    if not (np.isfinite(image.affine).all() and abs(np.linalg.det(image.affine)) > 1e-9):
-        raise InputError("The affine is not a valid map to millimetres", remedy)
+        raise InputError("An Analyze image has no sform or qform, so left and right are unknown", _REORIENT)
+
+
+def _frame_seconds(header: Any) -> float | None:
+    zooms = header.get_zooms()
+    if len(zooms) < 4 or not hasattr(header, "get_xyzt_units"):
+        return None
+    _, unit = header.get_xyzt_units()
+    seconds = float(zooms[3]) * _SECONDS.get(unit, 0)
+    return seconds or None
 
 
 def open_image(path: PathLike) -> Image:
@@ -79,30 +132,20 @@ def open_image(path: PathLike) -> Image:
     logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # It prints the errors that it raises.
     with opening(path, "an image"):
         image = nibabel.load(path)
-        if not hasattr(image, "affine"):
-            raise InputError(
-                "This is a surface file, not a volume", "Give parcellated series with --timeseries."
-            )
-        proxy, shape = image.dataobj, tuple(int(size) for size in image.shape)
-        if len(shape) < 3 or min(shape) < 1 or prod(shape[4:]) > 1 or proxy.dtype.kind not in "iuf":
-            raise InputError(
-                f"The image has shape {shape} and type {proxy.dtype}", "Give a real 3D or 4D image."
-            )
-        require_within("voxels in a volume", prod(shape[:3]))
-        require_within("frames", prod(shape[3:]))
-        require_within("bytes of image data", prod(shape) * proxy.dtype.itemsize + proxy.offset)
+        _check_format(image)
+        proxy = image.dataobj
+        shape = tuple(int(size) for size in image.shape)
+        _check_size(shape, proxy)
         _check_orientation(image)
-        units = image.header.get_xyzt_units()[1] if hasattr(image.header, "get_xyzt_units") else None
-        tr = float(image.header.get_zooms()[3]) * _SECONDS[units] if units in _SECONDS and shape[3:] else 0
         parts = [image.file_map[part].filename for part in ("header", "image") if part in image.file_map]
         return Image(
-            tuple(str(Path(part).absolute()) for part in parts),
-            shape[:3],
-            prod(shape[3:]),
-            np.array(image.affine),
-            proxy.dtype,
-            int(proxy.offset),
-            float(proxy.slope),
-            float(proxy.inter),
-            tr or None,
+            files=tuple(str(Path(part).absolute()) for part in parts),
+            shape=shape[:3],
+            frames=prod(shape[3:]),
+            affine=np.array(image.affine),
+            dtype=proxy.dtype,
+            offset=int(proxy.offset),
+            slope=float(proxy.slope),
+            intercept=float(proxy.inter),
+            tr=_frame_seconds(image.header),
         )

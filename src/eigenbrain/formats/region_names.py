@@ -1,4 +1,4 @@
-"""Region names from a table, a bare list, XML or a FreeSurfer lookup table."""
+"""Region names from a table, a bare list, XML, or a lookup table of FreeSurfer's or MRtrix's."""
 
 import re
 from collections import Counter
@@ -14,90 +14,169 @@ from eigenbrain.formats.tables import name_key, tidy
 from eigenbrain.options.declaration import PathLike
 
 _BACKGROUND = ("background", "unknown", "none", "???")
-_HEADINGS = ("name", "names", "roi_name", "region_name", "region", "regions", "label", "labels", "roi")
+_NAME_HEADINGS = ("name", "names", "roi_name", "region_name", "region", "regions", "label", "labels", "roi")
 _VALUE_HEADINGS = ("value", "label_value", "roi_label", "label", "id", "index")
+_COLOUR_HEADINGS = ("r", "g", "b", "a", "red", "green", "blue", "alpha")
 #: Names by label value, or a bare list.
-Names = dict[int, str] | list[str]
+NameList = dict[int, str] | list[str]
+Rows = list[list[str]]
+#: Cells by heading; without a header, by the column's position.
+Columns = dict[str, tuple[str, ...]]
 
 
 def _is_whole(cell: str) -> bool:
     return bool(re.fullmatch(r"\d+(\.0*)?", cell, re.ASCII))
 
 
-def _from_xml(path: PathLike) -> Names:
+def _whole_numbers(cells: Sequence[str]) -> list[int]:
+    return [int(float(cell)) for cell in cells]
+
+
+def _from_xml(path: PathLike) -> NameList:
     root = ElementTree.fromstring(read_text(path).strip())
     # FSL numbers the volumes of a probabilistic atlas from 0, and its label image from 1.
-    shift = (root.findtext(".//type") or "").strip().lower().startswith("probab")
-    return {
-        int(label.get("index") or label.findtext("index") or "") + shift: tidy(
-            label.findtext("name") or label.text or ""
-        )
-        for label in root.iter("label")
-    }
+    is_probabilistic = root.findtext(".//type", "").strip().lower().startswith("probab")
+    shift = 1 if is_probabilistic else 0
+    names: dict[int, str] = {}
+    for label in root.iter("label"):
+        index = label.get("index") or label.findtext("index", "")
+        name = label.findtext("name") or label.text or ""
+        names.setdefault(int(index) + shift, tidy(name))
+    return names
 
 
-def _from_rows(path: PathLike, values: Sequence[int]) -> Names:
+def _rejoin_names(rows: Rows) -> Rows:
+    """Where spaces part the columns, put together again the names that hold spaces."""
+    last_cells = [row[-1] for row in rows]
+    if any(_is_whole(row[0]) for row in rows):
+        if all(map(is_number, last_cells[1:])):  # A lookup table, which ends in colours.
+            return rows
+        return [[row[0], " ".join(row[1:])] for row in rows]
+    is_regular = len({len(row) for row in rows[1:]}) == 1
+    ends_in_values = all(map(_is_whole, last_cells[1:])) and len(set(last_cells)) == len(rows)
+    if is_regular and ends_in_values:
+        return rows
+    return [[" ".join(row)] for row in rows]
+
+
+def _read_rows(path: PathLike) -> Rows:
     grid = read_grid(path)
     rows = [[tidy(cell) for cell in row[: extent(row)]] for row in grid.rows if not is_comment(row)]
-    if grid.delimiter == " " and not any(_is_whole(row[0]) for row in rows):
-        keyed = len({len(row) for row in rows[1:]}) == 1 and len({row[-1] for row in rows}) == len(rows)
-        rows = (
-            rows
-            if keyed and all(_is_whole(row[-1]) for row in rows[1:])
-            else [[" ".join(row)] for row in rows]
-        )
-    elif grid.delimiter == " " and not all(is_number(row[-1]) for row in rows[1:]):
-        rows = [[row[0], " ".join(row[1:])] for row in rows]  # A value, then a name with spaces.
-    width = commonest(map(len, rows))[0]
-    rows = rows[next(index for index, row in enumerate(rows) if len(row) >= width) :]
-    headings = [name_key(cell) for cell in rows[0]]
-    has_header = bool({*_HEADINGS, *_VALUE_HEADINGS} & set(headings)) or (
-        any(map(_is_whole, rows[-1])) and not any(map(_is_whole, rows[0]))
-    )
-    if short := [row for row in rows if len(row) < min(width, 2)]:
-        raise InputError(f"The entry {short[0][0]!r} lacks a name or a value", "Complete or remove it.")
-    columns = dict(zip(headings if has_header else map(str, range(width)), zip(*rows[has_header:])))
-    texts = [name for name, cells in columns.items() if not all(map(is_number, cells))]
-    keys = [n for n, cells in columns.items() if all(map(_is_whole, cells))]
+    if not rows:
+        raise InputError("There are no names in this file", "Give a label value and a name on each line.")
+    if grid.delimiter == " ":
+        return _rejoin_names(rows)
+    return rows
+
+
+def _is_header(first: list[str], last: list[str]) -> bool:
+    if any(map(_is_whole, first)):
+        return False
+    has_heading = any(name_key(cell) in (*_NAME_HEADINGS, *_VALUE_HEADINGS) for cell in first)
+    return has_heading or any(map(_is_whole, last))
+
+
+def _columns(rows: Rows) -> Columns:
+    width, _ = commonest(map(len, rows))
+    below_title = next(index for index, row in enumerate(rows) if len(row) >= width)
+    rows = rows[below_title:]
+    for row in rows:
+        if len(row) < min(width, 2):
+            raise InputError(f"The entry {row[0]!r} lacks a name or a value", "Complete or remove it.")
+    if _is_header(rows[0], rows[-1]):
+        return dict(zip(map(name_key, rows[0]), zip(*rows[1:])))
+    return dict(zip(map(str, range(width)), zip(*rows)))
+
+
+def _name_column(columns: Columns) -> tuple[str, ...]:
+    texts = {heading: cells for heading, cells in columns.items() if not all(map(is_number, cells))}
     if not texts:
         raise InputError("No column holds region names", "Give a label value and a name on each line.")
+    for heading in _NAME_HEADINGS:
+        if heading in texts:
+            return texts[heading]
     # Of a code and a name, the name is the longer.
-    longest = max(texts, key=lambda name: (len(set(columns[name])), len("".join(columns[name]))))
-    names = columns[next((name for name in _HEADINGS if name in texts), longest)]
-    if not keys:
-        return list(names)
+    return max(texts.values(), key=lambda cells: (len(set(cells)), len("".join(cells))))
+
+
+def _value_column(columns: Columns, values: Sequence[int]) -> list[int] | None:
+    """The column of label values, if there is one: of several, that which holds most of the atlas's."""
+    whole = {key: _whole_numbers(cells) for key, cells in columns.items() if all(map(_is_whole, cells))}
+    if "0" in whole and len(whole) >= 4:  # A lookup table: a value, names, and then a colour.
+        return whole["0"]
+    first_heading = next(iter(columns))
+    candidates = []
+    for heading, numbers in whole.items():
+        is_likely = heading == first_heading or heading in _VALUE_HEADINGS
+        numbers_groups = 2 * len(set(numbers)) <= len(numbers)  # Such as each region's network.
+        if is_likely or not (numbers_groups or heading in _COLOUR_HEADINGS):
+            candidates.append(heading)
+    if not candidates:
+        return None
     wanted = set(values)
-    key = max(keys, key=lambda n: (len(wanted & {int(float(c)) for c in columns[n]}), n in _VALUE_HEADINGS))
-    numbers = [int(float(cell)) for cell in columns[key]]
-    if repeated := [
-        number for number, count in Counter(n for n, _ in set(zip(numbers, names))).items() if count > 1
-    ]:
-        raise InputError(
-            f"The label values {listing(repeated)} have more than one name", "Give each one name."
-        )
-    return dict(zip(numbers, names))
+    return whole[max(candidates, key=lambda key: (len(wanted & set(whole[key])), key in _VALUE_HEADINGS))]
+
+
+def _from_table(path: PathLike, values: Sequence[int]) -> NameList:
+    columns = _columns(_read_rows(path))
+    names = _name_column(columns)
+    numbers = _value_column(columns, values)
+    if numbers is None:
+        return list(names)
+    by_value: dict[int, str] = {}
+    for number, name in zip(numbers, names):
+        by_value.setdefault(number, name)  # MRtrix gives a value several names; the first counts.
+    return by_value
+
+
+def read_name_list(path: PathLike, values: Sequence[int] = ()) -> NameList:
+    """The entries of a file, whether or not they fit the label ``values``."""
+    with opening(path, "region names"):
+        if Path(path).suffix.lower() == ".xml":
+            return _from_xml(path)
+        return _from_table(path, values)
+
+
+def _keyed_by_order(names: list[str], values: Sequence[int]) -> dict[int, str]:
+    if names[0].casefold() in _BACKGROUND and len(names) != len(values):
+        names = names[1:]
+    if not values:
+        return dict(enumerate(names, 1))
+    if len(names) != len(values):
+        cause = f"The list has {len(names)} names, but the atlas has {len(values)} regions"
+        raise InputError(cause, "Give each name its label value, in a second column.")
+    return dict(zip(values, names))
+
+
+def _require_fit(names: dict[int, str], values: Sequence[int]) -> None:
+    """Names to spare are usual, as in FreeSurfer's table. A label without one shows another list."""
+    unnamed = [value for value in values if not names.get(value)]
+    if not unnamed:
+        return
+    if 0 in names and sorted(names) == [value - 1 for value in values]:
+        cause = "The names are numbered from 0, but the atlas's labels start at 1"
+        raise InputError(cause, "Give each name the value that it has in the atlas.")
+    cause = f"These names do not fit the atlas: there is no name for label {listing(unnamed)}"
+    unused = [f"{value} ({names[value]})" for value in sorted(names.keys() - {0, *values})]
+    if unused:
+        cause += f", and there are no voxels for name {listing(unused, 4)}"
+    raise InputError(cause, "Give the list of this atlas, with each name beside its label value.")
 
 
 def read_names(path: PathLike, values: Sequence[int] = ()) -> tuple[str, ...]:
-    """The name of each label value; without values, every name in order. An unnamed value names itself."""
+    """The name of each label value; without values, every name in order. Shared names get their value."""
+    entries = read_name_list(path, values)
     with opening(path, "region names"):
-        found = _from_xml(path) if Path(path).suffix.lower() == ".xml" else _from_rows(path, values)
-        if isinstance(found, list):
-            found = found[1:] if found[0].casefold() in _BACKGROUND and len(found) != len(values) else found
-            if values and len(found) != len(values):
-                cause = f"The list has {len(found)} names, but the atlas has {len(values)} regions"
-                raise InputError(cause, "Give each name its label value, in a second column.")
-            found = dict(zip(values or range(1, len(found) + 1), found))
-        if found.get(0, "").casefold() in _BACKGROUND:
-            del found[0]
-        if values and 0 in found and sorted(found) == [value - 1 for value in values]:
-            cause = "The names are numbered from 0, but the atlas's labels start at 1"
-            raise InputError(cause, "Give each name the value that it has in the atlas.")
-        values = values or sorted(found)
-        if not found or 2 * sum(value in found for value in values) < len(values):
-            raise InputError(
-                "These names do not fit the atlas's label values", "Give the list of this atlas."
-            )
-        names = [found.get(value) or str(value) for value in values]
-        counts = Counter(names)
-        return tuple(f"{name} ({value})" if counts[name] > 1 else name for name, value in zip(names, values))
+        names = _keyed_by_order(entries, values) if isinstance(entries, list) else entries
+        if names.get(0, "").casefold() in _BACKGROUND:
+            names.pop(0)
+        _require_fit(names, values)
+        values = values or sorted(names)
+        if not values:
+            raise InputError("There are no names in this file", "Give a label value and a name on each line.")
+    counts = Counter(names[value] for value in values)
+    distinct = []
+    for value in values:
+        name = names[value] or str(value)
+        distinct.append(f"{name} ({value})" if counts[name] > 1 else name)
+    return tuple(distinct)

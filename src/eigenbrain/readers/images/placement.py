@@ -1,50 +1,90 @@
-"""Where an atlas's regions fall on a scan's grid."""
+"""Where an atlas's regions, and the points of a voxel grid, fall on a scan's own grid."""
 
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
-from math import prod
+from typing import Any
 
 import numpy as np
 
-from eigenbrain.arrays import Array
-from eigenbrain.data.atlas import Atlas
+from eigenbrain.arrays import Array, divide
+from eigenbrain.data.atlas import Atlas, VoxelGrid, transformed, within
 from eigenbrain.formats.nifti import Image
-from eigenbrain.limits import require_within
 
 
 @dataclass(frozen=True)
 class Placement:
-    """An atlas on one grid. ``sizes`` counts each region's voxels, those outside the scan included."""
+    """An atlas on one grid. ``voxels`` are indices into a scan's flat Fortran order."""
 
     voxels: Array
+    #: The region of each of those voxels, from 0.
     regions: Array
+    #: How many voxels each region has, those outside the scan included.
     sizes: Array
 
 
+@dataclass(frozen=True)
+class Interpolation:
+    """Trilinear weights: a sparse matrix of points x ``voxels``, which index a scan's flat Fortran order."""
+
+    voxels: Array
+    weights: Any
+
+    def apply(self, values: Array, has_signal: Array) -> Array:
+        """The value at each point, from those of ``voxels``. NaN where it is mostly background."""
+        totals = self.weights @ np.where(has_signal, values, 0)
+        signal_shares = self.weights @ has_signal
+        signal_shares[signal_shares < 0.499] = 0
+        return divide(totals, signal_shares, otherwise=np.nan)
+
+
+def _flat(indices: Array, shape: tuple[int, ...]) -> Array:
+    return np.asarray(np.ravel_multi_index(tuple(indices.T), shape, order="F"))
+
+
 def place(atlas: Atlas, image: Image) -> Placement:
-    """Nearest-neighbour labels for a scan's voxels, whose indices are into its flat Fortran order."""
+    """Nearest-neighbour labels for a scan's voxels."""
     return _place(atlas, image.shape, image.affine.tobytes())
 
 
 @lru_cache(maxsize=8)
 def _place(atlas: Atlas, shape: tuple[int, ...], affine: bytes) -> Placement:
-    from scipy.ndimage import affine_transform
-
-    to_atlas = np.linalg.solve(atlas.affine, np.frombuffer(affine).reshape(4, 4))
     # The scan's grid is continued over the whole atlas, to learn how much of each region it misses.
-    spans = [
-        np.flatnonzero(atlas.volume.any(others))[[0, -1]] + [-1, 1] for others in ((1, 2), (0, 2), (0, 1))
-    ]
-    corners = np.linalg.solve(to_atlas, np.array([[*corner, 1] for corner in product(*spans)]).T)[:3]
-    low, high = np.floor(corners.min(1)), np.ceil(corners.max(1)) + 1
-    require_within("voxels in a volume", prod(high - low))
-    # The nudge settles voxels that lie midway between two of the atlas's, whatever the round-off.
-    offset = to_atlas[:3, :3] @ low + to_atlas[:3, 3] + 1e-6
-    box = tuple((high - low).astype(int))
-    labels = affine_transform(atlas.volume, to_atlas[:3, :3], offset, box, order=0, mode="grid-constant")
-    voxels = np.nonzero(labels)
-    regions, points = labels[voxels].astype(np.intp) - 1, np.add(voxels, low.astype(int)[:, None])
-    inside = ((points >= 0) & (points < np.array(shape)[:, None])).all(0)
-    indices = np.ravel_multi_index(tuple(points[:, inside]), shape, order="F")
-    return Placement(np.asarray(indices), regions[inside], np.bincount(regions, minlength=len(atlas.values)))
+    labels, first = atlas.labels_on(np.frombuffer(affine).reshape(4, 4), atlas.corners)
+    labelled = np.nonzero(labels)
+    regions = labels[labelled].astype(np.intp) - 1
+    indices = np.transpose(labelled) + first
+    inside = within(indices, shape)
+    return Placement(
+        voxels=_flat(indices[inside], shape),
+        regions=regions[inside],
+        sizes=np.bincount(regions, minlength=len(atlas.values)),
+    )
+
+
+def interpolation(grid: VoxelGrid, image: Image) -> Interpolation:
+    """How to get a scan's values at the points of a grid."""
+    return _interpolation(grid, image.shape, image.affine.tobytes())
+
+
+@lru_cache(maxsize=8)
+def _interpolation(grid: VoxelGrid, shape: tuple[int, ...], affine: bytes) -> Interpolation:
+    from scipy.sparse import csr_array
+
+    to_scan = np.linalg.inv(np.frombuffer(affine).reshape(4, 4))
+    # Rounding lets a point that sits on a voxel's centre take that voxel alone.
+    positions = transformed(grid.points, to_scan).round(4)
+    below = np.floor(positions).astype(np.intp)
+    points = []
+    voxels = []
+    weights = []
+    for corner in product((0, 1), repeat=3):
+        indices = below + corner
+        nearness = (1 - np.abs(positions - indices)).prod(1)
+        used = (nearness > 0) & within(indices, shape)
+        points.append(np.flatnonzero(used))
+        voxels.append(_flat(indices[used], shape))
+        weights.append(nearness[used])
+    needed, columns = np.unique(np.concatenate(voxels), return_inverse=True)
+    entries = (np.concatenate(weights), (np.concatenate(points), columns))
+    return Interpolation(needed, csr_array(entries, shape=(len(positions), len(needed))))

@@ -1,0 +1,70 @@
+"""The JSON files in which BIDS, and converters such as dcm2niix, describe a scan."""
+
+import json
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from eigenbrain.errors import InputError
+from eigenbrain.formats.files import opening, read_text
+from eigenbrain.options.declaration import PathLike
+
+#: A scan lies at most this far below its data set: subject, session and kind of scan.
+_DEEPEST = 4
+
+
+@dataclass(frozen=True)
+class Sidecar:
+    """What a scan's sidecars say. ``files`` ends with the nearest, whose fields win; it may be empty."""
+
+    files: tuple[Path, ...]
+    fields: dict[str, Any]
+
+    def seconds(self, key: str) -> tuple[float, ...] | None:
+        """A field that holds one length of time or several; None if it is absent."""
+        stated = self.fields.get(key)
+        if stated is None:
+            return None
+        numbers = stated if isinstance(stated, list) else [stated]
+        if not numbers or not all(isinstance(each, Real) and 0 < float(each) < 1e9 for each in numbers):
+            raise InputError(f"{key} is not in positive numbers", "Give it in seconds.", self.files[-1])
+        return tuple(map(float, numbers))
+
+
+def stem_of(path: PathLike) -> str:
+    """A file's name without its extension, of which ``.nii.gz`` is one."""
+    return Path(Path(path).name.removesuffix(".gz")).stem
+
+
+def _inherited(path: Path) -> list[Path]:
+    """In a BIDS data set, the sidecars whose names are part of a scan's name, from the top folder down."""
+    folders: list[Path] = []
+    for folder in path.absolute().parents[:_DEEPEST]:
+        folders.insert(0, folder)
+        if (folder / "dataset_description.json").is_file():
+            break
+    else:
+        return []
+    parts = stem_of(path).split("_")
+    files = []
+    for folder in folders:
+        candidates = sorted(folder.glob("*.json"), key=lambda file: (file.stem.count("_"), file.name))
+        for file in candidates:
+            sidecar_parts = file.stem.split("_")
+            if sidecar_parts[-1] == parts[-1] and set(sidecar_parts) < set(parts):
+                files.append(file)
+    return files
+
+
+def read_sidecar(path: PathLike) -> Sidecar:
+    """The sidecar beside a scan, over those that it inherits."""
+    files = _inherited(Path(path))
+    beside = Path(path).with_name(f"{stem_of(path)}.json")
+    if beside.is_file():
+        files.append(beside)
+    fields: dict[str, Any] = {}
+    for file in files:
+        with opening(file, "a JSON sidecar"):
+            fields.update(json.loads(read_text(file)))
+    return Sidecar(tuple(files), fields)

@@ -6,7 +6,7 @@ from typing import Any
 
 from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.options.declaration import PathLike
-from eigenbrain.readers.extracted import EXTRACTED_FILES, FEATURE_FILES, PARTICIPANTS, extracted_files
+from eigenbrain.readers.extracted import EXTRACTED_FILES, PARTICIPANTS, extracted_files, feature_file
 from eigenbrain.report.pages import REPORT, prediction_page
 from eigenbrain.runtime import running
 from eigenbrain.storage.results import ResultFolder
@@ -128,11 +128,6 @@ def predict(
 
 def extract(cohort: Cohort, out: PathLike) -> dict[str, Path]:
     """Write a cohort's features to a folder. Returns the arguments of ``Cohort.read`` that read them back."""
-    files = extracted_files(cohort.sheet, cohort.data, cohort.description, cohort.frames)
-    result_folder(out, "extract").publish(files)
-    return {
-        "participants": Path(out, PARTICIPANTS),
-        cohort.description.without_voxels().kind: Path(
-            out, FEATURE_FILES[cohort.description.without_voxels().kind]
-        ),
-    }
+    result_folder(out, "extract").publish(extracted_files(cohort.sheet, cohort.inputs))
+    files = dict(feature_file(name, cohort.inputs) for name in cohort.inputs)
+    return {"participants": Path(out, PARTICIPANTS)} | {key: Path(out, name) for key, name in files.items()}

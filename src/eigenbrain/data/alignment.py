@@ -46,7 +46,7 @@ def _require_same_scaling(new: Description, trained: Description) -> None:
 
 
 def _require_same_cleaning(new: Description, trained: Description) -> None:
-    if new.cleaning and trained.cleaning and vars(new.cleaning) != vars(trained.cleaning):
+    if new.cleaning and trained.cleaning and not new.cleaning.is_like(trained.cleaning):
         cause = (
             f"The new data had {new.cleaning.describe()}, but the training data {trained.cleaning.describe()}"
         )

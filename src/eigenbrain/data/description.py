@@ -39,6 +39,8 @@ class Description:
     matrices: str | None = None
     #: The diagonal with which files hold Fisher's z: "any", "not-one" or "never".
     z_diagonal: str | None = None
+    #: Whether directed matrices were averaged with their transposes.
+    symmetrised: bool = False
     #: The labels that the nodes of graphs have.
     node_labels: tuple[str, ...] = ()
     #: For each sheet column, its levels, or None where it is numeric.

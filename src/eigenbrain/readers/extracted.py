@@ -1,78 +1,141 @@
 """The folder that ``extract`` writes, and the sidecar that says how its features were made."""
 
+import hashlib
 import io
-from collections.abc import Sequence
+import json
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
+from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import ID, Sheet
 from eigenbrain.errors import InputError
+from eigenbrain.formats.files import file_digest, opening
 from eigenbrain.formats.writing import table_bytes
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.storage.archive import archive_bytes, read_archive
+from eigenbrain.storage.records import record
+from eigenbrain.storage.results import MANIFEST
 
 #: The column that tells the rows of one ID apart.
 SCAN = "scan_number"
 PARTICIPANTS = "participants.tsv"
-FEATURE_FILES = {"regional": "regional.csv", "connectomes": "connectomes.npz"}
+_SUFFIXES = {"regional": ".csv", "connectomes": ".npz"}
 _SIDECAR = ".schema"
-EXTRACTED_FILES = (PARTICIPANTS, *(name + end for name in FEATURE_FILES.values() for end in ("", _SIDECAR)))
+#: What a cohort of one input may be written as.
+EXTRACTED_FILES = (
+    PARTICIPANTS,
+    *(option + suffix + end for option, suffix in _SUFFIXES.items() for end in ("", _SIDECAR)),
+)
 
 
-def with_sidecar(path: PathLike, description: Description) -> Description:
-    """The atlas and preprocessing that ``extract`` recorded beside a file, if they still fit it."""
-    sidecar = Path(f"{path}{_SIDECAR}")
-    if not sidecar.is_file():
+@record("sidecar")
+class Sidecar:
+    """How a file's features were made. ``digest`` is the SHA-256 of the file as it was written."""
+
+    description: Description
+    digest: str
+
+
+def _manifest_digests(path: Path) -> list[str]:
+    """A format-1 sidecar has no digest, but the manifest of its folder may have."""
+    manifest = path.with_name(MANIFEST)
+    if not manifest.is_file():
+        return []
+    with opening(manifest, "a manifest"):
+        return list(json.loads(manifest.read_bytes()).get("extract", {}).get(path.name, []))
+
+
+def with_sidecar(path: PathLike, description: Description, notes: list[str] | None = None) -> Description:
+    """What ``extract`` recorded beside a file, unless the file has changed since. That joins ``notes``."""
+    sidecar_path = Path(f"{path}{_SIDECAR}")
+    if not sidecar_path.is_file():
         return description
-    recorded: Description = read_archive(sidecar, "schema")
-    return (
-        recorded
-        if (recorded.regions, recorded.features) == (description.regions, description.features)
-        else description
-    )
-
-
-def _participants(sheet: Sheet, scans: Sequence[str]) -> bytes:
-    table = sheet.table
-    kept = [c for c, name in enumerate(table.header) if c not in table.unusable and name not in ("", SCAN)]
-    columns = {ID: sheet.ids} if table.find(ID) is None and not table.header[sheet.id_column] else {}
-    columns |= {table.header[c]: table.text(c) for c in sorted(kept, key=lambda c: c != sheet.id_column)}
-    return table_bytes([*columns, *[SCAN] * bool(scans)], zip(*columns.values(), *[scans] * bool(scans)))
-
-
-def extracted_files(
-    sheet: Sheet, data: Any, description: Description, frames: Array | None
-) -> dict[str, bytes]:
-    """The sheet, the features at full precision, and their description."""
-    if description.kind == "graphs":
-        raise InputError("Graphs have no features to extract", "Give the TU folder to evaluate as it is.")
-    ids, name = sheet.ids.tolist(), FEATURE_FILES[description.kind]
-    scans = [str(row + 1) for row in range(len(ids))] if len(set(ids)) < len(ids) else []
-    if description.kind == "regional":
-        header = [
-            f"{region}__{feature}" for region in description.regions for feature in description.features
-        ]
-        keys = zip(ids, scans) if scans else zip(ids)
-        rows = ([*key, *values] for key, values in zip(keys, data.reshape(len(ids), -1).tolist()))
-        content = table_bytes([ID, *[SCAN] * bool(scans), *header], rows, ",")
+    content = read_archive(sidecar_path, "schema")
+    if isinstance(content, Sidecar):
+        recorded = content.description
+        digests = [content.digest]
     else:
-        extras = {
-            "ids": ids,
-            "scans": scans,
-            "regions": description.regions * description.named,
-            "frames": frames,
-        }
-        arrays: Any = {
-            key: np.array(values) for key, values in extras.items() if values is not None and len(values)
-        }
-        np.savez(buffer := io.BytesIO(), connectomes=data, **arrays)
-        content = buffer.getvalue()
-    return {
-        PARTICIPANTS: _participants(sheet, scans),
-        name: content,
-        name + _SIDECAR: archive_bytes(description, "schema"),
-    }
+        recorded = content
+        digests = _manifest_digests(Path(path))
+    is_rewritten = bool(digests) and file_digest(path) not in digests
+    same_layout = recorded.regions == description.regions and recorded.features == description.features
+    if same_layout and not is_rewritten:
+        return recorded
+    if notes is not None:
+        notes.append(f"{sidecar_path} was not used: it does not describe the file as it is now.")
+    return description
+
+
+def feature_file(name: str, inputs: Mapping[str, Input]) -> tuple[str, str]:
+    """The option that reads an input back, and the name of its file."""
+    option = inputs[name].description.without_voxels().kind
+    if option not in _SUFFIXES:
+        raise InputError("Graphs have no features to extract", "Give the TU folder to evaluate as it is.")
+    if len(inputs) == 1:
+        return option, option + _SUFFIXES[option]
+    return option, re.sub(r"[^\w-]", "_", name) + _SUFFIXES[option]
+
+
+def _participants_bytes(sheet: Sheet, scan_numbers: Sequence[str]) -> bytes:
+    table = sheet.table
+    columns: dict[str, Any] = {}
+    if table.find(ID) is None and not table.header[sheet.id_column]:
+        columns[ID] = sheet.ids
+    others = [column for column in range(len(table.header)) if column != sheet.id_column]
+    for column in (sheet.id_column, *others):
+        heading = table.header[column]
+        if column not in table.unusable and heading not in ("", SCAN):
+            columns[heading] = table.text(column)
+    if scan_numbers:
+        columns[SCAN] = scan_numbers
+    return table_bytes(list(columns), zip(*columns.values()))
+
+
+def _regional_bytes(measured: Input, ids: Sequence[str], scan_numbers: Sequence[str]) -> bytes:
+    description = measured.description
+    keys = {ID: ids}
+    if scan_numbers:
+        keys[SCAN] = scan_numbers
+    headings = [f"{region}__{feature}" for region in description.regions for feature in description.features]
+    values = measured.values.reshape(len(ids), -1).tolist()
+    rows = ([*key, *row] for key, row in zip(zip(*keys.values()), values))
+    return table_bytes([*keys, *headings], rows, delimiter=",")
+
+
+def _connectome_bytes(measured: Input, ids: Sequence[str], scan_numbers: Sequence[str]) -> bytes:
+    arrays: dict[str, Any] = {"connectomes": measured.values, "ids": np.array(ids)}
+    if scan_numbers:
+        arrays["scans"] = np.array(scan_numbers)
+    if measured.description.named:
+        arrays["regions"] = np.array(measured.description.regions)
+    if measured.frames is not None:
+        arrays["frames"] = measured.frames
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def extracted_files(sheet: Sheet, inputs: Mapping[str, Input]) -> dict[str, bytes]:
+    """The sheet, and each input's features at full precision with their sidecar, by file name."""
+    has_repeats = len(set(sheet.ids)) < len(sheet.ids)
+
+    def scan_numbers(rows: Sequence[int]) -> list[str]:
+        return [str(row + 1) for row in rows if has_repeats]
+
+    files = {PARTICIPANTS: _participants_bytes(sheet, scan_numbers(range(len(sheet.ids))))}
+    for name, measured in inputs.items():
+        option, file_name = feature_file(name, inputs)
+        if file_name.casefold() in map(str.casefold, files):
+            raise InputError(f"Two inputs would be written as {file_name}", "Give them other names.")
+        rows = np.flatnonzero(measured.available)
+        write = _regional_bytes if option == "regional" else _connectome_bytes
+        content = write(measured.take(rows), sheet.ids[rows].tolist(), scan_numbers(rows.tolist()))
+        sidecar = Sidecar(measured.description.without_voxels(), hashlib.sha256(content).hexdigest())
+        files[file_name] = content
+        files[file_name + _SIDECAR] = archive_bytes(sidecar, "schema")
+    return files

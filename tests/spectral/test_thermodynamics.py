@@ -21,6 +21,7 @@ STATISTICS = ("bose-einstein", "fermi-dirac", "maxwell-boltzmann")
 @pytest.mark.parametrize("count", [0.1, 1, 10_000])
 def test_bosons_match_high_precision(graph, beta, count):
     energies = spectral.laplacian_spectrum(GRAPHS[graph]).round(14).clip(0)
+    energies -= energies.min()  # μ lies so close below the lowest level that only 0 leaves it its digits.
     mu = float(spectral.chemical_potential(energies, beta, count))
     with mpmath.workdps(50):
         n = [1 / mpmath.expm1(beta * (mpmath.mpf(level) - mu)) for level in energies]

@@ -11,26 +11,54 @@ from eigenbrain.spectral.unions import pack, union_spectra
 
 def awkward_graphs(size):
     """Empty, complete, regular, disconnected, star, random and widely weighted graphs."""
-    generator, ring = np.random.default_rng(size), np.roll(np.eye(size), 1, 0)
-    halves, star = np.arange(size) < size // 2, np.arange(size) == 0
+    generator = np.random.default_rng(size)
+    ring = np.roll(np.eye(size), 1, 0)
+    halves = np.arange(size) < size // 2
+    hub = np.arange(size) == 0
     weights = 10 ** generator.uniform(-6, 6, (size, size))
     dense = random_graph(generator, size)
-    graphs = [0 * ring, 0 * ring + 1, ring + ring.T > 0, halves == halves[:, None], star | star[:, None]]
-    return np.array([*graphs, random_graph(generator, size, 0.05), dense, dense * (weights + weights.T)]) * (
-        1 - np.eye(size)
-    )
+    graphs = [
+        np.zeros((size, size)),
+        np.ones((size, size)),
+        ring + ring.T > 0,
+        halves == halves[:, None],
+        hub | hub[:, None],
+        random_graph(generator, size, 0.05),
+        dense,
+        dense * (weights + weights.T),
+    ]
+    return np.array(graphs) * (1 - np.eye(size))
 
 
-def largest_error(size, mean=False, count=8):
-    graphs, pairs = awkward_graphs(size)[:count], np.argwhere(np.tri(count))
-    expected = [plain_spectrum((np.add if mean else np.maximum)(graphs[i], graphs[j])) for i, j in pairs]
-    return np.abs(union_spectra(pack(graphs), pack(graphs), pairs, mean) - expected).max()
+def expected_spectrum(adjacency, isolated_energy):
+    """That of the nodes with edges, and one more level for each node without."""
+    linked = adjacency.any(1)
+    levels = np.full(len(adjacency), isolated_energy)
+    if linked.any():
+        levels[linked] = plain_spectrum(adjacency[np.ix_(linked, linked)])
+    return np.sort(levels)
+
+
+def largest_error(size, mean=False, count=8, isolated_energy=1.0):
+    graphs = awkward_graphs(size)[:count]
+    pairs = np.argwhere(np.tri(count))
+    unite = np.add if mean else np.maximum
+    expected = [expected_spectrum(unite(graphs[i], graphs[j]), isolated_energy) for i, j in pairs]
+    return np.abs(union_spectra(pack(graphs), pack(graphs), pairs, mean, isolated_energy) - expected).max()
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 19, 64, 117])
 @pytest.mark.parametrize(("mean", "count"), [(False, 7), (False, 8), (True, 8)])
-def test_solver_matches_lapack(size, mean, count):
-    assert largest_error(size, mean, count) < 1e-12
+@pytest.mark.parametrize("isolated_energy", [0.0, 1.0])
+def test_solver_matches_lapack(size, mean, count, isolated_energy):
+    assert largest_error(size, mean, count, isolated_energy) < 1e-12
+
+
+@pytest.mark.parametrize("mean", [False, True])
+@pytest.mark.parametrize("isolated_energy", [0.0, 1.0])
+def test_graphs_too_large_for_the_lanes_get_the_same_spectra(monkeypatch, mean, isolated_energy):
+    monkeypatch.setattr("eigenbrain.spectral.unions.MOST_LANE_NODES", 10)
+    assert largest_error(19, mean, isolated_energy=isolated_energy) < 1e-12
 
 
 def test_solver_fails_loudly():

@@ -24,63 +24,76 @@ load_wide, splat_wide = accessors(WIDE)
 
 @compiled
 def _aligned(count: int) -> Array:
+    """Zeros that start on a cache line."""
     buffer = np.zeros(count + 8)
     skip = (-np.intp(buffer.ctypes.data) % 64) // 8
     return buffer[skip : skip + count]
 
 
 @compiled
-def _update_and_multiply(a: Array, work: Array, size: int) -> None:
+def _update_and_multiply(matrices: Array, work: Array, size: int) -> None:
     """In one pass over the leading block: ``A -= u wᵀ + w uᵀ``, then ``p = A v``.
 
     ``work`` interleaves u, w, v and p. Rows go two at a time to share their loads.
     """
     zero = splat(0.0)
     first = size % 2
-    if first:
-        x = load(a, 0) - splat(2.0) * load(work, 0) * load(work, 1)
-        store(a, 0, x)
+    if first:  # With an odd number of rows, the first goes alone.
+        x = load(matrices, 0) - splat(2.0) * load(work, 0) * load(work, 1)
+        store(matrices, 0, x)
         store(work, 3, x * load(work, 2))
     for i in range(first, size, 2):
         top = i * (i + 1) // 2
         low = top + i + 1
-        u0, w0, v0 = load(work, 4 * i), load(work, 4 * i + 1), load(work, 4 * i + 2)
-        u1, w1, v1 = load(work, 4 * i + 4), load(work, 4 * i + 5), load(work, 4 * i + 6)
-        p0 = p1 = zero
+        u0 = load(work, 4 * i)
+        w0 = load(work, 4 * i + 1)
+        v0 = load(work, 4 * i + 2)
+        u1 = load(work, 4 * i + 4)
+        w1 = load(work, 4 * i + 5)
+        v1 = load(work, 4 * i + 6)
+        p0 = zero
+        p1 = zero
         for j in range(i):
-            u, w, v = load(work, 4 * j), load(work, 4 * j + 1), load(work, 4 * j + 2)
-            x = load(a, top + j) - u0 * w - w0 * u
-            y = load(a, low + j) - u1 * w - w1 * u
-            store(a, top + j, x)
-            store(a, low + j, y)
+            u = load(work, 4 * j)
+            w = load(work, 4 * j + 1)
+            v = load(work, 4 * j + 2)
+            x = load(matrices, top + j) - u0 * w - w0 * u
+            y = load(matrices, low + j) - u1 * w - w1 * u
+            store(matrices, top + j, x)
+            store(matrices, low + j, y)
             p0 = p0 + x * v
             p1 = p1 + y * v
             store(work, 4 * j + 3, load(work, 4 * j + 3) + x * v0 + y * v1)
-        x = load(a, top + i) - u0 * w0 - w0 * u0
-        y = load(a, low + i) - u1 * w0 - w1 * u0
-        z = load(a, low + i + 1) - u1 * w1 - w1 * u1
-        store(a, top + i, x)
-        store(a, low + i, y)
-        store(a, low + i + 1, z)
+        x = load(matrices, top + i) - u0 * w0 - w0 * u0
+        y = load(matrices, low + i) - u1 * w0 - w1 * u0
+        z = load(matrices, low + i + 1) - u1 * w1 - w1 * u1
+        store(matrices, top + i, x)
+        store(matrices, low + i, y)
+        store(matrices, low + i + 1, z)
         store(work, 4 * i + 3, p0 + x * v0 + y * v1)
         store(work, 4 * i + 7, p1 + y * v0 + z * v1)
 
 
 @compiled
-def _tridiagonalise(a: Array, work: Array, size: int, diagonal: Array, squares: Array, group: int) -> None:
+def _tridiagonalise(
+    matrices: Array, work: Array, size: int, diagonal: Array, squares: Array, group: int
+) -> None:
     """Fill one group of lanes with the diagonal, and with ``squares[k]`` for the entry ``(k, k - 1)``."""
-    zero, one = splat(0.0), splat(1.0)
+    zero = splat(0.0)
+    one = splat(1.0)
     work[:] = 0.0
     for k in range(size - 1, -1, -1):
         # The previous step's update is still owed; row k gets it now and gives the next reflector.
         row = k * (k + 1) // 2
-        uk, wk = load(work, 4 * k), load(work, 4 * k + 1)
-        store(diagonal, k * GROUPS + group, load(a, row + k) - uk * wk - wk * uk)
+        uk = load(work, 4 * k)
+        wk = load(work, 4 * k + 1)
+        store(diagonal, k * GROUPS + group, load(matrices, row + k) - uk * wk - wk * uk)
         if k == 0:
             break
-        square = last = zero
+        square = zero
+        last = zero
         for j in range(k):
-            last = load(a, row + j) - uk * load(work, 4 * j + 1) - wk * load(work, 4 * j)
+            last = load(matrices, row + j) - uk * load(work, 4 * j + 1) - wk * load(work, 4 * j)
             store(work, 4 * j + 2, last)
             square = square + last * last
         store(squares, k * GROUPS + group, square)
@@ -88,7 +101,7 @@ def _tridiagonalise(a: Array, work: Array, size: int, diagonal: Array, squares: 
         length = if_greater(last, zero, length, zero - length)
         store(work, 4 * k - 2, last + length)
         tau = if_greater(square, splat(_NEGLIGIBLE), one / (square + last * length), zero)
-        _update_and_multiply(a, work, k)
+        _update_and_multiply(matrices, work, k)
         product = zero
         for j in range(k):
             product = product + load(work, 4 * j + 2) * load(work, 4 * j + 3)
@@ -102,8 +115,12 @@ def _tridiagonalise(a: Array, work: Array, size: int, diagonal: Array, squares: 
 @compiled
 def _sweep(diagonal: Array, squares: Array, shifts: Array, last: int) -> None:
     """One shifted QR step of Pal, Walker and Kahan, which starts afresh where a lane's matrix splits."""
-    zero, one, shift = splat_wide(0.0), splat_wide(1.0), load_wide(shifts, 0)
-    cosine, sine, converged = one, zero, splat_wide(_CONVERGED)
+    zero = splat_wide(0.0)
+    one = splat_wide(1.0)
+    shift = load_wide(shifts, 0)
+    cosine = one
+    sine = zero
+    converged = splat_wide(_CONVERGED)
     gamma = load_wide(diagonal, 0) - shift
     pivot = gamma * gamma
     for i in range(last):
@@ -112,9 +129,13 @@ def _sweep(diagonal: Array, squares: Array, shifts: Array, last: int) -> None:
         store(squares, i, sine * (pivot + square))
         pivot = if_greater(square, zero, pivot, one)
         radius = pivot + square
-        inverse, secant, limit = one / radius, radius / pivot, cosine * square
-        cosine, sine = pivot * inverse, square * inverse
-        entry, previous = load_wide(diagonal, i + 1), gamma
+        inverse = one / radius
+        secant = radius / pivot
+        limit = cosine * square
+        cosine = pivot * inverse
+        sine = square * inverse
+        entry = load_wide(diagonal, i + 1)
+        previous = gamma
         gamma = cosine * (entry - shift) - sine * previous
         store(diagonal, i, previous + (entry - gamma))
         pivot = if_greater(pivot, splat_wide(1e-250), gamma * gamma * secant, limit)
@@ -134,9 +155,11 @@ def _diagonalise(diagonal: Array, squares: Array, shifts: Array, size: int) -> b
                 end -= 1
             ends[lane] = end
             if end > 0:
-                square, corner = squares[end * WIDE + lane], diagonal[end * WIDE + lane]
+                square = squares[end * WIDE + lane]
+                corner = diagonal[end * WIDE + lane]
                 half = 0.5 * (diagonal[(end - 1) * WIDE + lane] - corner)
-                shifts[lane] = corner - square / (half + math.copysign(math.sqrt(half * half + square), half))
+                root = math.copysign(math.sqrt(half * half + square), half)
+                shifts[lane] = corner - square / (half + root)  # Wilkinson's shift.
                 last = max(last, end)
         if last == 0:
             return True
@@ -145,44 +168,54 @@ def _diagonalise(diagonal: Array, squares: Array, shifts: Array, size: int) -> b
 
 
 @compiled
-def _normalise(a: Array, scales: Array, size: int) -> None:
-    """Turn packed adjacencies with an empty diagonal into normalised Laplacians."""
-    zero, one = splat(0.0), splat(1.0)
+def _normalise(matrices: Array, scales: Array, size: int, isolated_energy: float) -> None:
+    """Turn packed adjacencies with an empty diagonal into Hamiltonians."""
+    zero = splat(0.0)
+    one = splat(1.0)
     for i in range(size):
-        row, degree = i * (i + 1) // 2, zero
+        row = i * (i + 1) // 2
+        degree = zero
         for j in range(i):
-            weight = load(a, row + j)
+            weight = load(matrices, row + j)
             degree = degree + weight
             store(scales, j, load(scales, j) + weight)
         store(scales, i, degree)
     for i in range(size):
-        row, degree = i * (i + 1) // 2, load(scales, i)
+        row = i * (i + 1) // 2
+        degree = load(scales, i)
         scale = if_greater(degree, zero, one / sqrt(degree), zero)
         store(scales, i, scale)
         for j in range(i):
-            store(a, row + j, load(a, row + j) * (zero - scale) * load(scales, j))
-        store(a, row + i, if_greater(degree, zero, one, zero))
+            store(matrices, row + j, load(matrices, row + j) * (zero - scale) * load(scales, j))
+        store(matrices, row + i, if_greater(degree, zero, one, splat(isolated_energy)))
 
 
 @compiled
 def _unite(union: Array, left: Array, right: Array) -> None:
+    """Keep the larger weight of each edge."""
     for entry in range(len(left)):
         union[entry] = max(left[entry], right[entry])
 
 
 @compiled
-def _interleave(a: Array, unions: Array) -> None:
+def _interleave(matrices: Array, unions: Array) -> None:
+    """Put each row of ``unions`` into its own lane."""
     for entry in range(unions.shape[1]):
         for lane in range(NATIVE):
-            a[entry * NATIVE + lane] = unions[lane, entry]
+            matrices[entry * NATIVE + lane] = unions[lane, entry]
 
 
 @compiled
-def solve_unions(left: Array, right: Array, pairs: Array, add: bool, spectra: Array) -> bool:
-    """Write the unsorted Laplacian spectrum of each pair's union. False means no convergence."""
+def solve_unions(
+    left: Array, right: Array, pairs: Array, add: bool, isolated_energy: float, spectra: Array
+) -> bool:
+    """Write the unsorted spectrum of each pair's union. False means no convergence."""
     count, size = spectra.shape
-    a, work = _aligned(left.shape[1] * NATIVE), _aligned(4 * size * NATIVE)
-    diagonal, squares, shifts = _aligned(size * WIDE), _aligned(size * WIDE), _aligned(WIDE)
+    matrices = _aligned(left.shape[1] * NATIVE)
+    work = _aligned(4 * size * NATIVE)
+    diagonal = _aligned(size * WIDE)
+    squares = _aligned(size * WIDE)
+    shifts = _aligned(WIDE)
     unions = np.empty((NATIVE, left.shape[1]), left.dtype)
     for start in range(0, count, WIDE):
         diagonal[:] = 0.0
@@ -190,13 +223,13 @@ def solve_unions(left: Array, right: Array, pairs: Array, add: bool, spectra: Ar
         for group in range(min(GROUPS, (count - start + NATIVE - 1) // NATIVE)):
             for lane in range(NATIVE):
                 pair = min(start + group * NATIVE + lane, count - 1)
-                if add:  # The normalised Laplacian ignores scale, so the sum serves for the mean.
+                if add:  # The Hamiltonian ignores scale, so the sum serves for the mean.
                     np.add(left[pairs[pair, 0]], right[pairs[pair, 1]], unions[lane])
                 else:
                     _unite(unions[lane], left[pairs[pair, 0]], right[pairs[pair, 1]])
-            _interleave(a, unions)
-            _normalise(a, work, size)
-            _tridiagonalise(a, work, size, diagonal, squares, group)
+            _interleave(matrices, unions)
+            _normalise(matrices, work, size, isolated_energy)
+            _tridiagonalise(matrices, work, size, diagonal, squares, group)
         if not _diagonalise(diagonal, squares, shifts, size):
             return False
         for lane in range(min(WIDE, count - start)):

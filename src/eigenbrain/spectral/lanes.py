@@ -20,6 +20,8 @@ _CONTRACT = ("contract",)  # Allows fused multiply-add, and no other liberty.
 
 
 class Lanes(types.Type):  # type: ignore[misc]
+    """The Numba type of ``width`` doubles in one vector."""
+
     def __init__(self, width: int) -> None:
         self.width = width
         super().__init__(name=f"Lanes{width}")
@@ -87,6 +89,8 @@ def _if_greater(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any
 
 
 def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
+    """Make an arithmetic operator work on lanes, as one LLVM instruction."""
+
     def typed(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             return getattr(builder, instruction)(*arguments, flags=_CONTRACT)
@@ -103,7 +107,11 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     overload(operation)(choose)
 
 
-store, sqrt, if_greater = intrinsic(_store), intrinsic(_sqrt), intrinsic(_if_greater)
+#: ``store(array, i, lanes)`` writes the i-th vector of a flat array.
+store = intrinsic(_store)
+sqrt = intrinsic(_sqrt)
+#: ``if_greater(left, right, then, otherwise)`` chooses lane by lane.
+if_greater = intrinsic(_if_greater)
 _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")

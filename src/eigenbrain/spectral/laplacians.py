@@ -7,8 +7,19 @@ from eigenbrain.arrays import Array, divide, with_diagonal
 
 
 def laplacian(adjacency: ArrayLike) -> Array:
-    """The combinatorial Laplacian ``D - W``. Self-loops are ignored.
+    """The combinatorial Laplacian ``D - W``.
 
+    Parameters
+    ----------
+    adjacency : array_like of shape (..., n_nodes, n_nodes)
+        Symmetric weights that are not negative. Self-loops are ignored.
+
+    Returns
+    -------
+    ndarray of shape (..., n_nodes, n_nodes)
+
+    Examples
+    --------
     >>> laplacian([[0, 2], [2, 0]])
     array([[ 2., -2.],
            [-2.,  2.]])
@@ -17,23 +28,70 @@ def laplacian(adjacency: ArrayLike) -> Array:
     return with_diagonal(0 - weights, weights.sum(-1))
 
 
-def normalised_laplacian(adjacency: ArrayLike) -> Array:
-    """``I - D^(-1/2) W D^(-1/2)``, with a zero row for an isolated node. Self-loops are ignored."""
+def hamiltonian(adjacency: ArrayLike, isolated_energy: float = 1.0) -> Array:
+    """``I - D^(-1/2) W D^(-1/2)``, whose eigenvalues are a graph's energies.
+
+    Parameters
+    ----------
+    adjacency : array_like of shape (..., n_nodes, n_nodes)
+        Symmetric weights that are not negative. Self-loops are ignored.
+    isolated_energy : float
+        The diagonal entry of a node without edges. With 0, each such node is one more ground state, and an
+        entropy mostly counts them.
+
+    Returns
+    -------
+    ndarray of shape (..., n_nodes, n_nodes)
+
+    References
+    ----------
+    Wang J, Wilson RC, Hancock ER (2016). fMRI activation network analysis using Bose-Einstein entropy.
+    LNCS 10029, 218-228.
+    """
     weights = with_diagonal(np.asarray(adjacency), 0)
     degrees = weights.sum(-1)
     scale = divide(1.0, np.sqrt(degrees))
     weights *= -scale[..., :, None]
     weights *= scale[..., None, :]
-    return with_diagonal(weights, degrees > 0)
+    return with_diagonal(weights, np.where(degrees > 0, 1.0, isolated_energy))
 
 
-def laplacian_spectrum(adjacency: ArrayLike) -> Array:
-    """A graph's energies: the eigenvalues of its normalised Laplacian, rising from 0 to at most 2.
+def normalised_laplacian(adjacency: ArrayLike) -> Array:
+    """``D^(-1/2) (D - W) D^(-1/2)``. Unlike in ``hamiltonian``, an isolated node has a row of zeros.
 
-    >>> laplacian_spectrum(np.ones((3, 3))).round(12) + 0
-    array([0. , 1.5, 1.5])
+    Parameters
+    ----------
+    adjacency : array_like of shape (..., n_nodes, n_nodes)
+        Symmetric weights that are not negative. Self-loops are ignored.
+
+    Returns
+    -------
+    ndarray of shape (..., n_nodes, n_nodes)
     """
-    return np.linalg.eigvalsh(normalised_laplacian(adjacency))
+    return hamiltonian(adjacency, isolated_energy=0.0)
+
+
+def laplacian_spectrum(adjacency: ArrayLike, isolated_energy: float = 1.0) -> Array:
+    """A graph's energies: the eigenvalues of its ``hamiltonian``.
+
+    Parameters
+    ----------
+    adjacency : array_like of shape (..., n_nodes, n_nodes)
+        Symmetric weights that are not negative. Self-loops are ignored.
+    isolated_energy : float
+        The energy of a node without edges. With 0, this is the spectrum of ``normalised_laplacian``.
+
+    Returns
+    -------
+    ndarray of shape (..., n_nodes)
+        Rising, between 0 and 2.
+
+    Examples
+    --------
+    >>> laplacian_spectrum([[0, 1, 0], [1, 0, 0], [0, 0, 0]]).round(12) + 0
+    array([0., 1., 2.])
+    """
+    return np.linalg.eigvalsh(hamiltonian(adjacency, isolated_energy))
 
 
 LAPLACIANS = {"combinatorial": laplacian, "normalised": normalised_laplacian}

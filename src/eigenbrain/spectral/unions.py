@@ -12,11 +12,15 @@ MOST_LANE_NODES = 1100
 
 
 def pack(adjacencies: Array) -> Array:
-    """Lower triangles with an empty diagonal, as bytes where the graphs are binary."""
-    size = adjacencies.shape[-1]
-    packed = adjacencies.reshape(-1, size * size).take(np.flatnonzero(np.tri(size)), axis=1)
-    packed[:, np.cumsum(np.arange(1, size + 1)) - 1] = 0
-    return packed.astype(np.uint8 if ((packed == 0) | (packed == 1)).all() else np.float64)
+    """Lower triangles with an empty diagonal, a row for each graph; as bytes where the graphs are binary."""
+    n_nodes = adjacencies.shape[-1]
+    lower = np.flatnonzero(np.tri(n_nodes))
+    packed = adjacencies.reshape(-1, n_nodes * n_nodes).take(lower, axis=1)
+    row_ends = np.cumsum(np.arange(1, n_nodes + 1)) - 1
+    packed[:, row_ends] = 0
+    if ((packed == 0) | (packed == 1)).all():
+        return packed.astype(np.uint8)
+    return packed.astype(np.float64)
 
 
 def _node_count(packed: Array) -> int:
@@ -24,32 +28,39 @@ def _node_count(packed: Array) -> int:
 
 
 def _unpack(packed: Array) -> Array:
-    size = _node_count(packed)
-    lower = np.zeros((size, size))
-    lower[np.tri(size, dtype=bool)] = packed
+    n_nodes = _node_count(packed)
+    lower = np.zeros((n_nodes, n_nodes))
+    lower[np.tri(n_nodes, dtype=bool)] = packed
     return np.add(lower, lower.T)
 
 
-def union_spectra(left: Array, right: Array, pairs: Array, mean: bool = False) -> Array:
-    """Normalised Laplacian spectra of ``left[i] ⊕ right[j]`` for each row ``(i, j)`` of ``pairs``.
+def union_spectra(
+    left: Array, right: Array, pairs: Array, mean: bool = False, isolated_energy: float = 1.0
+) -> Array:
+    """``laplacian_spectrum`` of ``left[i] ⊕ right[j]`` for each row ``(i, j)`` of ``pairs``: pairs x nodes.
 
     The graphs come from ``pack``. The union keeps the larger weight of each edge, or the ``mean``.
     Raises ``LinAlgError`` if the eigenvalues do not converge.
     """
-    size, kind = _node_count(left), np.result_type(left, right)
-    if size != _node_count(right) or (pairs < 0).any() or (pairs >= (len(left), len(right))).any():
+    n_nodes = _node_count(left)
+    graphs_exist = (pairs >= 0).all() and (pairs < (len(left), len(right))).all()
+    if n_nodes != _node_count(right) or not graphs_exist:
         raise ValueError("The pairs must name graphs that exist and have the same number of nodes.")
-    left, right = np.ascontiguousarray(left, kind), np.ascontiguousarray(right, kind)
-    spectra = np.empty((len(pairs), size))
-    if size > MOST_LANE_NODES:
+    dtype = np.result_type(left, right)
+    left = np.ascontiguousarray(left, dtype)
+    right = np.ascontiguousarray(right, dtype)
+    spectra = np.empty((len(pairs), n_nodes))
+    if n_nodes > MOST_LANE_NODES:
+        unite = np.add if mean else np.maximum  # Energies ignore scale, so the sum serves for the mean.
         for row, (i, j) in enumerate(pairs):
-            union = left[i] / 2 + right[j] / 2 if mean else np.maximum(left[i], right[j])
-            spectra[row] = laplacian_spectrum(_unpack(union))
+            spectra[row] = laplacian_spectrum(_unpack(unite(left[i], right[j])), isolated_energy)
         return spectra
+
     from eigenbrain.spectral.lane_solver import solve_unions  # Importing Numba takes a third of a second.
 
-    converged = solve_unions(left, right, np.ascontiguousarray(pairs, np.intp), mean, spectra)
-    if not (converged and np.isfinite(spectra).all()):
+    pairs = np.ascontiguousarray(pairs, np.intp)
+    converged = solve_unions(left, right, pairs, mean, float(isolated_energy), spectra)
+    if not converged or not np.isfinite(spectra).all():
         raise np.linalg.LinAlgError("The eigenvalues of a union graph did not converge.")
     spectra.sort(axis=1)
     return spectra

@@ -27,7 +27,7 @@ def encode_graphs(adjacencies: Sequence[Array], union: str) -> Array:
         return np.concatenate([pack(edge_weights(adjacency)) for adjacency in adjacencies])
     rows = np.full((len(adjacencies), max(map(len, adjacencies))), np.inf)
     for row, adjacency in zip(rows, adjacencies):
-        row[: len(adjacency)] = laplacian_spectrum(edge_weights(adjacency))
+        row[: len(adjacency)] = laplacian_spectrum(edge_weights(adjacency), isolated_energy=0.0)
     return rows
 
 
@@ -40,7 +40,7 @@ def _entropies(spectra: Array, measures: Sequence[Measure]) -> Array:
 
 def _own_entropies(graphs: Array, union: str, measures: Sequence[Measure]) -> dict[str, Array]:
     pairs = np.arange(len(graphs)).repeat(2).reshape(-1, 2)
-    spectra = graphs if union == "disjoint" else union_spectra(graphs, graphs, pairs)
+    spectra = graphs if union == "disjoint" else union_spectra(graphs, graphs, pairs, isolated_energy=0.0)
     return {"entropies": _entropies(spectra, measures)}
 
 
@@ -54,7 +54,7 @@ def _union_entropies(
         sides = zip((left, other), pairs.T)
         spectra = np.hstack([side[:, np.isfinite(side).any(0)][rows] for side, rows in sides])
     else:
-        spectra = union_spectra(left, other, pairs, mean=union == "mean")
+        spectra = union_spectra(left, other, pairs, mean=union == "mean", isolated_energy=0.0)
     block = np.empty((len(measures), *wanted.shape))
     block[:, wanted] = _entropies(spectra, measures)
     return {"entropies": np.where(wanted, block, block.swapaxes(1, 2)) if right is None else block}

@@ -22,10 +22,10 @@ def test_join_is_by_id(tmp_path):
 
 
 def test_ids_and_labels_are_text(tmp_path):
-    people = write(tmp_path / "people.csv", "id,dx\n007,NA\n1E3,01\nNA,NA\n1000,1\n7,1")
+    people = write(tmp_path / "people.csv", "id,dx\n007,none\n1E3,01\nNA,none\n1000,1\n7,1")
     cohort = Cohort.read(people, regional=table(tmp_path, "7", "1000", "NA", "1E3", "007"), label="dx")
     assert cohort.ids.tolist() == ["007", "1E3", "NA", "1000", "7"]
-    assert cohort.column("dx").tolist() == ["NA", "01", "NA", "1", "1"]
+    assert cohort.column("dx").tolist() == ["none", "01", "none", "1", "1"]
     assert cohort.data[:, 0, 0].tolist() == [5, 4, 3, 2, 1]
 
 

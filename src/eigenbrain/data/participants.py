@@ -2,9 +2,7 @@
 
 import os
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,60 +10,121 @@ from typing import Any, Self
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.errors import InputError, Problem, listing
+from eigenbrain.data.id_column import ID, find_id_column, require_ids
+from eigenbrain.data.levels import closest_level, level_key, spelling_key, usual_spellings
+from eigenbrain.errors import InputError, listing
+from eigenbrain.formats.missing_codes import find_codes
 from eigenbrain.formats.numbers import is_missing, is_number
-from eigenbrain.formats.tables import Table, read_table, table_from_columns
+from eigenbrain.formats.tables import Table, name_key, read_table, table_from_columns
 from eigenbrain.limits import require_within
 
-ID = "participant_id"
-#: Narrower than for numbers, because NA or none can name a class.
-_NO_LABEL = frozenset({"", "n/a", "#n/a", "nan"})
+__all__ = ["ID", "Sheet", "read_sheet", "spelling_key"]
+
+#: Ages are capped as 89+, and assays as >1700.
+_BOUND = re.compile(r"(?:[<>]=?|[≤≥])\s*([\d.,]+)|([\d.,]+)\s*\+")
 
 
-def spelling_key(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def usual_spellings(values: Array) -> Array:
-    """Each value under its commonest spelling, and an empty string for no value."""
-    counts, usual = Counter(values), dict.fromkeys(_NO_LABEL, "")
-    ranked = sorted(counts, key=lambda value: (-counts[value], value))
-    spelt = {value: usual.setdefault(spelling_key(value), value) for value in ranked}
-    return np.array([spelt[value] for value in values], dtype=object)
+def _bound_as_number(cell: str) -> str:
+    bound = _BOUND.fullmatch(cell)
+    if bound is None:
+        return cell
+    return bound[1] or bound[2]
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table with a row for each subject or scan."""
+    """A table with a row for each subject or scan. Columns come as arrays of shape (n_rows,)."""
 
     table: Table
     id_column: int
 
     @cached_property
     def ids(self) -> Array:
+        """Each row's ID, as typed."""
         return self.table.text(self.id_column)
 
+    @property
+    def id_name(self) -> str:
+        """A name by which options can refer to the ID column."""
+        return self.table.header[self.id_column] or ID
+
     def take(self, rows: Any) -> Self:
+        """Some of the rows, in a given order."""
         return replace(self, table=self.table.take(rows))
+
+    def with_columns(self, columns: Mapping[str, Array]) -> Self:
+        """This sheet with those of some columns of text that it lacks."""
+        present = {name_key(heading) for heading in (ID, *self.table.header)}
+        lacking = {name: cells for name, cells in columns.items() if name_key(name) not in present}
+        return replace(self, table=self.table.with_columns(lacking))
+
+    def _column(self, name: str) -> int:
+        if name == ID and self.table.find(ID) is None:
+            return self.id_column
+        return self.table.index(name)
 
     def text(self, name: str) -> Array:
         """A column as typed. ``participant_id`` is the ID column whatever its heading."""
-        return (
-            self.ids
-            if name == ID and self.table.find(ID) is None
-            else self.table.text(self.table.index(name))
-        )
+        return self.table.text(self._column(name))
 
     def categories(self, name: str) -> Array:
-        """A column under its ``usual_spellings``."""
+        """A column with each level under its commonest spelling, and an empty string for no value."""
         return usual_spellings(self.text(name))
 
     def levels_as(self, name: str, levels: Sequence[str]) -> Array:
         """A column spelt as the levels of another sheet. A level that they lack keeps its own spelling."""
-        known = {spelling_key(level): level for level in levels}
-        return np.array(
-            [known.get(spelling_key(value), value) for value in self.categories(name)], dtype=object
-        )
+        typed = self.text(name)
+        usual = dict(zip(typed, usual_spellings(typed)))
+        spelt = {value: closest_level(value, levels) or usual[value] for value in usual}
+        return np.array([spelt[value] for value in typed], dtype=object)
+
+    def numbers_with_codes(self, name: str) -> Array | None:
+        """``numbers``, with codes such as -9999 left as they are."""
+        cells = [_bound_as_number(cell) for cell in self.text(name)]
+        given = [cell for cell in cells if level_key(cell) and not is_missing(cell)]
+        if 2 * sum(map(is_number, given)) < len(given):
+            return None
+        heading = self.table.header[self._column(name)]
+        alone = replace(self.table, header=(heading,), cells=np.array(cells, dtype=object)[:, None])
+        return alone.numbers([0])[:, 0]
+
+    def numbers(self, name: str) -> Array | None:
+        """A column as numbers, or None if it is mostly text. Stray text among numbers is refused.
+
+        An empty cell and a code such as -9999 are NaN. A bound such as ``89+`` is that number.
+        """
+        numbers = self.numbers_with_codes(name)
+        if numbers is None:
+            return None
+        return np.where(find_codes(numbers[:, None])[:, 0], np.nan, numbers)
+
+    def first_named(self, *names: str) -> str | None:
+        """The first of these columns that is there and usable."""
+        for name in names:
+            column = self.table.find(name)
+            if column is not None and column not in self.table.unusable:
+                return name
+        return None
+
+    def class_named(self, label: str, name: object) -> str:
+        """A class under its commonest spelling."""
+        classes = sorted(set(self.categories(label)) - {""})
+        spelling = closest_level(str(name), classes)
+        if spelling is None:
+            cause = f"The column {label} has no class {str(name)!r}"
+            raise InputError(cause, f"Its classes are {listing(classes, 20)}.", self.table.path)
+        return spelling
+
+    def unlabelled(self, label: str, classes: Sequence[str]) -> dict[int, str]:
+        """The rows that have no label, or one outside ``classes``, each with the reason."""
+        wanted = {self.class_named(label, name) for name in classes}
+        reasons = {}
+        for row, value in enumerate(self.categories(label)):
+            if not value:
+                reasons[row] = "no label"
+            elif wanted and value not in wanted:
+                reasons[row] = f"class {value} was not chosen"
+        return reasons
 
     def unmeasured(self, target: str) -> dict[int, str]:
         """The rows that have no value of a numeric outcome, each with the reason."""
@@ -75,71 +134,16 @@ class Sheet:
             raise InputError(cause, f"For classes, give `--label {target}`.", self.table.path)
         return dict.fromkeys(np.flatnonzero(np.isnan(numbers)).tolist(), f"no value of {target}")
 
-    def numbers(self, name: str) -> Array | None:
-        """A column as numbers, or None if it is mostly text. Stray text among numbers is refused."""
-        given = [value for value in self.text(name) if not is_missing(value)]
-        if 2 * sum(map(is_number, given)) < len(given):
-            return None
-        return self.table.numbers([self.table.index(name)])[:, 0]
-
-    def first_named(self, *names: str) -> str | None:
-        """The first of these columns that is there and usable."""
-        found = ((name, self.table.find(name)) for name in names)
-        return next(
-            (name for name, index in found if index is not None and index not in self.table.unusable), None
-        )
-
-    def class_named(self, label: str, name: object) -> str:
-        """A class under its commonest spelling."""
-        known = {spelling_key(value): value for value in self.categories(label) if value}
-        if spelling_key(str(name)) not in known:
-            cause = f"The column {label} has no class {str(name)!r}"
-            raise InputError(
-                cause, f"Its classes are {listing(sorted(known.values()), 20)}.", self.table.path
-            )
-        return str(known[spelling_key(str(name))])
-
-    def unlabelled(self, label: str, classes: Sequence[str]) -> dict[int, str]:
-        """The rows that have no label, or one outside ``classes``, each with the reason."""
-        wanted = {self.class_named(label, name) for name in classes}
-        return {
-            row: f"class {value} was not chosen" if value else "no label"
-            for row, value in enumerate(self.categories(label))
-            if not value or (wanted and value not in wanted)
-        }
-
-
-def _id_column(table: Table, name: str | None) -> int:
-    if name is not None:
-        return table.index(name)
-    if (found := table.find(ID)) is not None:
-        return found
-    # Pandas and R write their row numbers first, under an empty heading.
-    numbered = any(
-        table.text(0).tolist() == [str(n + first) for n in range(len(table.cells))] for first in (0, 1)
-    )
-    return int(numbered and table.header[0] in ("", "Unnamed: 0") and len(table.header) > 1)
-
 
 def read_sheet(participants: Any, id_name: str | None = None, label: str | None = None) -> Sheet:
     """From a file, a DataFrame, or a mapping from column name to values."""
     if isinstance(participants, str | os.PathLike):
-        table = read_table(participants, [name for name in (ID, id_name, label) if name])
+        table = read_table(participants, hints=[name for name in (ID, id_name, label) if name])
     else:
         table = table_from_columns(participants)
     if not table.cells.size:
         raise InputError("There are no participants", "Give a row for each subject.", table.path)
     require_within("subjects", len(table.cells), table.path)
-    sheet = Sheet(table, _id_column(table, id_name))
-    heading = table.header[sheet.id_column]
-    shapes = [re.sub(r"\d+", "0", text) for text in (heading, *sheet.ids)]
-    if "0" in shapes[0] and shapes[0] in shapes[1:]:
-        raise InputError(
-            f"The first row starts with {heading!r}, which looks like an ID", "Add a header row.", table.path
-        )
-    if empty := table.lines[sheet.ids == ""].tolist():
-        remedy = "Fill it in, or name the ID column with --id."
-        raise InputError(
-            [Problem(f"Line {n} has no ID in column {heading}", remedy, table.path) for n in empty[:10]]
-        )
-    return sheet
+    id_column = find_id_column(table, id_name)
+    require_ids(table, id_column)
+    return Sheet(table, id_column)

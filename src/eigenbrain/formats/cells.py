@@ -4,7 +4,7 @@ import csv
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,8 +15,13 @@ from eigenbrain.options.declaration import PathLike
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = "\t;,|"
-_SAMPLE = 25
+_SAMPLE_LINES = 25
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_STATED_DELIMITER = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)
+
+#: Rows of cells, by the number of the line on which each starts.
+NumberedRows = dict[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -39,84 +44,120 @@ def extent(row: Sequence[str]) -> int:
 
 def is_comment(row: Sequence[str]) -> bool:
     """Whether a row starts with a #, other than that of a spreadsheet error such as #DIV/0!."""
-    return row[0].lstrip().startswith("#") and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", row[0].strip())
+    first = row[0].strip()
+    return first.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(first)
 
 
 def commonest(counts: Iterable[int]) -> tuple[int, int]:
     """The commonest count, the larger on a tie, and how often it occurs."""
-    return max(Counter(counts).items(), key=lambda pair: pair[::-1])
-
-
-def _split(lines: list[str], delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    if not any('"' in line for line in lines):
-        yield from enumerate((line.split(delimiter.strip(" ") or None) for line in lines), 1)
-        return
-    lines = [" ".join(line.split()) for line in lines] if delimiter == " " else lines
-    reader = csv.reader(
-        (f"{line}\n" for line in lines), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-    start = 1
-    try:
-        for row in reader:
-            yield start, row
-            start = reader.line_num + 1
-    except csv.Error:
-        raise InputError(
-            f"Line {start} has a quotation mark that is not closed properly", "Correct it."
-        ) from None
-
-
-def _delimiter(lines: list[str]) -> str:
-    """The separator that cuts most rows into the same number of cells."""
-    sample = [line for line in lines[: 4 * _SAMPLE] if line.strip() and line[0] != "#"][:_SAMPLE] or lines[:1]
-    commas = (word for line in sample for word in line.split() if "," in word)
-    spaced_decimals = " " in sample[-1].strip() and all(map(_DECIMAL_COMMA.fullmatch, commas))
-    agreement = {}
-    for delimiter in _DELIMITERS:
-        if any(delimiter in line for line in sample) and not (delimiter == "," and spaced_decimals):
-            rows = [row for _, row in _split(sample, delimiter)]
-            votes = [count for width, count in (commonest(map(f, rows)) for f in (len, extent)) if width > 1]
-            if votes and 2 * sum(len(row) > 1 for row in rows) >= min(len(rows), 4):
-                agreement[delimiter] = max(votes)
-    if agreement:
-        return max(agreement, key=agreement.__getitem__)
-    # In a single column, spaces belong to the text.
-    return " " if all(len(line.split()) > 1 for line in sample[len(sample) // 2 : -1] or sample) else "\t"
+    occurrences = Counter(counts)
+    winner = max(occurrences, key=lambda count: (occurrences[count], count))
+    return winner, occurrences[winner]
 
 
 def cell_text(value: object) -> str:
     """A typed cell as a spreadsheet shows it: a whole number has no decimal point."""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
 
 
-def _workbook_rows(path: PathLike) -> list[list[str]]:
-    from python_calamine import CalamineWorkbook
+def _split_quoted(lines: list[str], delimiter: str, strict: bool) -> NumberedRows:
+    if delimiter == " ":
+        lines = [" ".join(line.split()) for line in lines]
+    ended = (f"{line}\n" for line in lines)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    rows = {}
+    start = 1
+    try:
+        for row in reader:
+            rows[start] = row
+            start = reader.line_num + 1
+    except csv.Error:
+        cause = f"Line {start} has a quotation mark that is not closed properly"
+        raise InputError(cause, "Correct it.") from None
+    return rows
+
+
+def _split(lines: list[str], delimiter: str, strict: bool = False) -> NumberedRows:
+    if any('"' in line for line in lines):
+        return _split_quoted(lines, delimiter, strict)
+    separator = None if delimiter == " " else delimiter
+    return {number: line.split(separator) for number, line in enumerate(lines, 1)}
+
+
+def _commas_are_decimal(sample: list[str]) -> bool:
+    """Whether spaces separate the cells, and every comma is inside a number."""
+    with_commas = (word for line in sample for word in line.split() if "," in word)
+    return " " in sample[-1].strip() and all(map(_DECIMAL_COMMA.fullmatch, with_commas))
+
+
+def _agreement(sample: list[str], delimiter: str) -> int:
+    """How many rows a separator cuts into the same number of cells. It is 0 if it cuts too few."""
+    if not any(delimiter in line for line in sample):
+        return 0
+    if delimiter == "," and _commas_are_decimal(sample):
+        return 0
+    rows = list(_split(sample, delimiter).values())
+    n_cut = sum(len(row) > 1 for row in rows)
+    if 2 * n_cut < min(len(rows), 4):
+        return 0
+    widths = [commonest(map(len, rows)), commonest(map(extent, rows))]
+    return max((n_rows for width, n_rows in widths if width > 1), default=0)
+
+
+def _delimiter(lines: list[str]) -> str:
+    """The separator that cuts most rows into the same number of cells."""
+    content = [line for line in lines[: 8 * _SAMPLE_LINES] if line.strip() and line[0] != "#"]
+    sample = content[:_SAMPLE_LINES] or lines[:1]
+    agreements = {delimiter: _agreement(sample, delimiter) for delimiter in _DELIMITERS}
+    if any(agreements.values()):
+        return max(agreements, key=agreements.__getitem__)
+    below_any_title = sample[len(sample) // 2 : -1] or sample
+    if all(len(line.split()) > 1 for line in below_any_title):
+        return " "
+    return "\t"  # In a single column, spaces belong to the text.
+
+
+def _text_rows(path: PathLike) -> tuple[NumberedRows, str]:
+    text = read_text(path).rstrip("\x1a")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    stated = _STATED_DELIMITER.fullmatch(lines[0])
+    if stated:
+        lines[0] = ""
+        delimiter = stated[1]
+    else:
+        delimiter = _delimiter(lines)
+    return _split(lines, delimiter, strict=True), delimiter
+
+
+def _workbook_rows(path: PathLike) -> NumberedRows:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             require_within("bytes of text or spreadsheet", sum(part.file_size for part in archive.infolist()))
     book = CalamineWorkbook.from_path(str(path))
-    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+    visible = [each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in visible)
     # A cover sheet of one column is not the table.
-    sheet = next((sheet for sheet in sheets if sheet.width > 1), None) or book.get_sheet_by_index(
-        0, load_merged_cells=False
-    )
-    left = sheet.start[1] if sheet.start else 0  # Empty rows stay, so that line numbers are the sheet's.
-    return [[cell_text(cell) for cell in row[left:]] for row in sheet.to_python(skip_empty_area=False)]
+    sheet = next((sheet for sheet in sheets if sheet.width > 1), None)
+    if sheet is None:
+        sheet = book.get_sheet_by_name(visible[0], load_merged_cells=False)
+    left = sheet.start[1] if sheet.start else 0
+    rows = sheet.to_python(skip_empty_area=False)  # Empty rows stay, so that line numbers are the sheet's.
+    return {number: [cell_text(cell) for cell in row[left:]] for number, row in enumerate(rows, 1)}
 
 
 def read_grid(path: PathLike) -> Grid:
-    """Read a workbook's first table, or text with any common separator."""
+    """Read a workbook's first visible table, or text with any common separator."""
     with opening(path, "a table"):
         if Path(path).suffix.lower() in WORKBOOKS:
-            delimiter, numbered = "\t", list(enumerate(_workbook_rows(path), 1))
+            rows = _workbook_rows(path)
+            delimiter = "\t"
         else:
-            lines = read_text(path).rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n").split("\n")
-            if stated := re.fullmatch(r'"?sep=(.)"?\W*', lines[0], re.IGNORECASE):
-                lines[0] = ""
-            delimiter = stated[1] if stated else _delimiter(lines)
-            numbered = list(_split(lines, delimiter, strict=True))
-        numbered = [(line, row) for line, row in numbered if extent(row)]
-        if not numbered:
+            rows, delimiter = _text_rows(path)
+        filled = {line: row for line, row in rows.items() if extent(row)}
+        if not filled:
             raise InputError("The file is empty", "Export it again.")
-        return Grid(path, [row for _, row in numbered], [line for line, _ in numbered], delimiter)
+        return Grid(path, rows=list(filled.values()), lines=list(filled), delimiter=delimiter)

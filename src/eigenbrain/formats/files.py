@@ -1,4 +1,4 @@
-"""Opening users' files, and gathering what is wrong with them."""
+"""Opening users' files, so that any failure names the file."""
 
 import hashlib
 from collections.abc import Iterator
@@ -14,21 +14,19 @@ from eigenbrain.options.declaration import PathLike
 @contextmanager
 def opening(path: PathLike, what: str) -> Iterator[None]:
     """A block whose failures name the file. Libraries raise every kind of error on a damaged one."""
+    if Path(path).is_dir():
+        raise InputError("This is a folder, not a file", "Check the path.", path)
     if not Path(path).is_file():
-        cause = "This is a folder, not a file" if Path(path).is_dir() else "There is no such file"
-        raise InputError(cause, "Check the path.", path)
+        raise InputError("There is no such file", "Check the path.", path)
     try:
         yield
     except InputError as error:
-        raise InputError(
-            [replace(problem, file=problem.file or path) for problem in error.problems]
-        ) from None
+        placed = [replace(problem, file=problem.file or path) for problem in error.problems]
+        raise InputError(placed) from None
     except Exception as error:
-        raise InputError(
-            f"Cannot read this as {what} ({' '.join(str(error).split())[:200] or type(error).__name__})",
-            "It may be truncated or damaged: copy or export it again.",
-            path,
-        ) from None
+        detail = " ".join(str(error).split())[:200] or type(error).__name__
+        cause = f"Cannot read this as {what} ({detail})"
+        raise InputError(cause, "It may be truncated or damaged: copy or export it again.", path) from None
 
 
 def read_text(path: PathLike) -> str:

@@ -9,6 +9,8 @@ from eigenbrain.data.participants import Sheet
 from eigenbrain.formats.tables import name_key
 
 _ENTITY = re.compile(r"(?<![a-zA-Z\d])(ses|task|acq|dir|run|trc|rec)-([a-zA-Z\d]+)")
+_PREFIX = re.compile(r"^(sub|ses|run)[-_]?(?=\d)|^(sub|ses|run)-")
+_PADDED_NUMBER = re.compile(r"0*(\d+)(\.0)?")
 _TAG_NAMES = {"session": "ses", "session_id": "ses", "run_id": "run"}
 
 
@@ -27,8 +29,11 @@ def loose(identifier: str) -> str:
     >>> loose("sub-007"), loose("7.0"), loose("P007")
     ('7', '7', 'p007')
     """
-    bare = re.sub(r"^(sub|ses|run)[-_]?(?=\d)|^(sub|ses|run)-", "", identifier.casefold())
-    return number[1] if (number := re.fullmatch(r"0*(\d+)(\.0)?", bare)) else bare
+    bare = _PREFIX.sub("", identifier.casefold())
+    number = _PADDED_NUMBER.fullmatch(bare)
+    if number:
+        return number[1]
+    return bare
 
 
 def bids_tags(path: str) -> dict[str, str]:
@@ -37,30 +42,53 @@ def bids_tags(path: str) -> dict[str, str]:
 
 
 def tag_name(column: str) -> str:
-    return _TAG_NAMES.get(name_key(column), name_key(column))
+    """The BIDS entity that a column stands for, or else its own name."""
+    key = name_key(column)
+    return _TAG_NAMES.get(key, key)
 
 
-def spellings(ids: Collection[str], found: Collection[str]) -> dict[str, str]:
-    """For each ID, how ``found`` spells it: exactly, or loosely where that is one-to-one."""
-    own, theirs = (Counter(map(loose, set(names))) for names in (ids, found))
-    spelt = {loose(name): name for name in found}
-    inexact = {name: spelt[loose(name)] for name in ids if own[loose(name)] == theirs[loose(name)] == 1}
-    return inexact | {name: name for name in set(ids) & set(found)}
+def spellings(ids: Collection[str], others: Collection[str]) -> dict[str, str]:
+    """For each ID, how ``others`` spell it: exactly, or loosely where that is one-to-one."""
+    exact = set(others)
+    id_counts = Counter(map(loose, set(ids)))
+    other_counts = Counter(map(loose, exact))
+    other_by_key = {loose(other): other for other in exact}
+    spelt = {}
+    for identifier in ids:
+        key = loose(identifier)
+        if identifier in exact:
+            spelt[identifier] = identifier
+        elif id_counts[key] == other_counts[key] == 1:
+            spelt[identifier] = other_by_key[key]
+    return spelt
+
+
+def column_holding(sheet: Sheet, ids: Collection[str]) -> str | None:
+    """The column of the sheet that holds most of some IDs, if it holds more than the ID column does.
+
+    Plain numbers match by chance, so only other IDs count.
+    """
+    keys = {loose(identifier) for identifier in ids if not identifier.replace(".", "").isdecimal()}
+    table = sheet.table
+    hits = [len(keys.intersection(map(loose, table.text(column)))) for column in range(len(table.header))]
+    best = hits.index(max(hits))
+    if hits[best] > hits[sheet.id_column] and 2 * hits[best] >= min(len(keys), len(sheet.ids)):
+        return table.header[best] or None
+    return None
 
 
 def share_out(sheet: Sheet, rows: Sequence[int], items: Sequence[Item]) -> list[list[int]] | None:
     """Which items of one ID belong to which of its rows. None if nothing tells the rows apart."""
     if len(rows) == len(items) == 1:
         return [[0]]
-    columns = {
-        tag_name(name): column
-        for column, name in enumerate(sheet.table.header)
-        if column != sheet.id_column and all(tag_name(name) in item.tags for item in items)
+    tag_columns = {
+        tag_name(heading): column
+        for column, heading in enumerate(sheet.table.header)
+        if column != sheet.id_column and all(tag_name(heading) in item.tags for item in items)
     }
-    own = [
-        tuple(loose(sheet.table.cells[row, column].strip()) for column in columns.values()) for row in rows
-    ]
-    theirs = [tuple(loose(item.tags[name]) for name in columns) for item in items]
-    if len(set(own)) < len(own) and len(items) > 1:
+    cells = sheet.table.cells
+    row_tags = [tuple(loose(cells[row, column].strip()) for column in tag_columns.values()) for row in rows]
+    item_tags = [tuple(loose(item.tags[name]) for name in tag_columns) for item in items]
+    if len(set(row_tags)) < len(rows) and len(items) > 1:
         return None
-    return [[index for index, tags in enumerate(theirs) if tags == wanted] for wanted in own]
+    return [[index for index, tags in enumerate(item_tags) if tags == wanted] for wanted in row_tags]

@@ -4,107 +4,184 @@ import glob
 import os
 import re
 from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from eigenbrain.arrays import Array
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.readers.matching import Item, bids_tags, loose, tag_name
 
+_PLACEHOLDER = re.compile(r"\{[^{}/]+\}")
 _TOKEN = re.compile(r"(\{[^{}/]+\}|\*\*/|\*|\?)")
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
+#: Several stars that are not a whole folder name, and so mean one star.
+_RUN_OF_STARS = re.compile(r"(?<!/)\*\*+|\*\*+(?!/)")
 # Beside a wildcard, sub-1 must not take the files of sub-10, nor AD1 those of nAD1.
 _BOUNDARY = r"(?!(?<=\d)\d)(?!(?<=[^\W\d_])[^\W\d_])"
+_BIDS_SUBJECT = re.compile(r"sub-[a-zA-Z\d]+")
 
 
 def has_placeholder(pattern: PathLike) -> bool:
-    return bool(re.search(r"\{[^{}/]+\}", str(pattern)))
+    """Whether a path holds ``{id}`` or the name of another column."""
+    return bool(_PLACEHOLDER.search(str(pattern)))
 
 
-def _regex(tokens: list[str], groups: dict[str, str]) -> str:
+def _regex(tokens: list[str], groups: Mapping[str, str]) -> str:
+    """A regular expression in which ``groups`` stand for the placeholders."""
     parts = []
     for index, token in enumerate(tokens):
-        part = groups.get(token) or _WILDCARDS.get(token) or re.escape(token)
-        before, after = tokens[index - 1 : index] == ["*"], tokens[index + 1 : index + 2] == ["*"]
-        parts.append(_BOUNDARY * before + part + _BOUNDARY * after if token in groups else part)
+        if token not in groups:
+            parts.append(_WILDCARDS.get(token) or re.escape(token))
+            continue
+        if tokens[index - 1 : index] == ["*"]:
+            parts.append(_BOUNDARY)
+        parts.append(groups[token])
+        if tokens[index + 1 : index + 2] == ["*"]:
+            parts.append(_BOUNDARY)
     return "".join(parts)
 
 
-def find_files(pattern: PathLike, sheet: Sheet) -> list[Item]:
-    """The files that a pattern gives for IDs in the sheet, each with the ID as its path spells it.
+def _best_claims(names: Collection[str], path: str, exact: Collection[str]) -> list[str]:
+    """Of the IDs that a path could hold, those that it does.
 
-    ``{id}`` stands for the ID, and ``{name}`` for any other column.
+    In sub-12_run-1, the ID 12 has a better claim than 1; and A_1 has a better one than A.
     """
-    tokens = [token for token in _TOKEN.split(Path(pattern).expanduser().as_posix()) if token]
-    fields = list(dict.fromkeys(token for token in tokens if has_placeholder(token)))
-    if not fields:
-        raise InputError(
-            f"The pattern {pattern} has no {{id}}", "Write {id} where the subject's ID goes, in quotes."
-        )
-    columns = {field: sheet.text(field[1:-1]) for field in fields if field.lower() != "{id}"}
-    search = "".join("*" if t in fields else t if t in _WILDCARDS else glob.escape(t) for t in tokens)
-    found = glob.glob(re.sub(r"(?<!/)\*\*+|\*\*+(?!/)", "*", search), recursive="**/" in tokens)  # noqa: PTH207
-    # A wildcard also finds JSON sidecars, and both halves of a .hdr and .img pair.
-    spare = {path.removesuffix("hdr") + "img" for path in found if path.endswith(".hdr")}
-    paths = sorted(p.replace(os.sep, "/") for p in found if p not in spare and not p.endswith(".json"))
-    if len(columns) == len(fields):  # The sheet names the files.
-        return _by_columns(tokens, columns, sheet, paths)
-    return _by_id(tokens, columns, sheet, paths)
+    subject = _BIDS_SUBJECT.search(Path(path).name)
+    if subject:
+        names = [name for name in names if name in subject[0] or subject[0] in name]
+    longest = [
+        name for name in names if not any(name in other and loose(name) != loose(other) for other in names)
+    ]
+    best_last = sorted(longest, key=lambda name: (name in exact, len(name)))
+    return list({loose(name): name for name in best_last}.values())
 
 
-def _verifier(tokens: list[str], fields: list[str]) -> re.Pattern[str]:
-    """Matches the values of the fields and a path, joined by NUL, so that it is compiled only once."""
-    values = "".join(f"(?P<f{index}>[^\0]*)\0" for index in range(len(fields)))
-    return re.compile(
-        values + _regex(tokens, {field: f"(?P=f{index})" for index, field in enumerate(fields)})
-    )
+class FilePattern:
+    """A pattern applied to a sheet. ``{id}`` stands for the ID, and ``{name}`` for any other column."""
+
+    def __init__(self, pattern: PathLike, sheet: Sheet) -> None:
+        self._sheet = sheet
+        self._tokens = [token for token in _TOKEN.split(Path(pattern).expanduser().as_posix()) if token]
+        fields = list(dict.fromkeys(filter(has_placeholder, self._tokens)))
+        if not fields:
+            remedy = "Write {id} where the subject's ID goes, in quotes."
+            raise InputError(f"The pattern {pattern} has no {{id}}", remedy)
+        self._id_field = next((field for field in fields if field.lower() == "{id}"), None)
+        self._columns = {field: sheet.text(field[1:-1]) for field in fields if field.lower() != "{id}"}
+        self._fields = list(self._columns)
+        if self._id_field:
+            self._fields.insert(0, self._id_field)
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        """Every file that fits, whatever stands in the placeholders."""
+        parts = []
+        for token in self._tokens:
+            if has_placeholder(token):
+                parts.append("*")
+            elif token in _WILDCARDS:
+                parts.append(token)
+            else:
+                parts.append(glob.escape(token))
+        search = _RUN_OF_STARS.sub("*", "".join(parts))
+        paths = glob.glob(search, recursive="**/" in self._tokens)  # noqa: PTH207
+        # A wildcard also finds JSON sidecars, and both halves of a .hdr and .img pair.
+        halves = {path.removesuffix("hdr") + "img" for path in paths if path.endswith(".hdr")}
+        wanted = [path for path in paths if path not in halves and not path.endswith(".json")]
+        return sorted(path.replace(os.sep, "/") for path in wanted)
+
+    @cached_property
+    def _verifier(self) -> re.Pattern[str]:
+        """Matches the values of the fields and a path, joined by NUL, so that it is compiled only once."""
+        values = "".join(f"(?P<f{index}>[^\0]*)\0" for index in range(len(self._fields)))
+        groups = {field: f"(?P=f{index})" for index, field in enumerate(self._fields)}
+        return re.compile(values + _regex(self._tokens, groups))
+
+    def _fits(self, values: Sequence[str], path: str) -> bool:
+        return bool(self._verifier.fullmatch("\0".join([*values, path])))
+
+    def _item(self, identifier: str, path: str, values: Sequence[str]) -> Item:
+        tags = {tag_name(field[1:-1]): value for field, value in zip(self._columns, values)}
+        return Item(identifier, path, bids_tags(path) | tags)
+
+    @cached_property
+    def _around_id(self) -> tuple[re.Pattern[str], re.Pattern[str]]:
+        """What comes before the first ``{id}``, and what after it."""
+        place = self._tokens.index(str(self._id_field))
+        anything = dict.fromkeys(self._fields, "[^/]+")
+        head = re.compile(_regex(self._tokens[:place], anything))
+        tail = re.compile(_regex(self._tokens[place + 1 :], anything))
+        return head, tail
+
+    def _possible_ids(self, path: str) -> set[str]:
+        """Every part of a path that could stand where ``{id}`` does."""
+        head, tail = self._around_id
+        starts = [start for start in range(len(path)) if head.fullmatch(path, 0, start)]
+        if not starts:
+            return set()
+        ends = [end for end in range(starts[0] + 1, len(path) + 1) if tail.fullmatch(path, end)]
+        return {path[start:end] for start in starts for end in ends if start < end}
+
+    def _items_by_columns(self) -> list[Item]:
+        """Where the sheet names the files."""
+        items = {}
+        for identifier, *values in zip(self._sheet.ids, *self._columns.values()):
+            filled = dict(zip(self._columns, values))
+            literal = "".join(filled.get(token, token) for token in self._tokens)
+            candidates = [literal]
+            if not Path(literal).is_file():
+                candidates = [path for path in self._paths if values[0] in path]
+            for path in candidates:
+                if self._fits(values, path):
+                    items[identifier, path] = self._item(identifier, path, values)
+        return list(items.values())
+
+    def _items_by_id(self) -> list[Item]:
+        values_of_id = defaultdict(list)
+        for identifier, *values in zip(self._sheet.ids, *self._columns.values()):
+            values_of_id[loose(identifier)].append(values)
+        exact = set(self._sheet.ids)
+        items = []
+        for path in self._paths:
+            claims = {
+                name: values
+                for name in self._possible_ids(path)
+                for values in values_of_id.get(loose(name), ())
+                if self._fits([name, *values], path)
+            }
+            items += [self._item(name, path, claims[name]) for name in _best_claims(claims, path, exact)]
+        return items
+
+    @cached_property
+    def items(self) -> list[Item]:
+        """The files of the IDs in the sheet, each with the ID as its path spells it."""
+        if self._id_field is None:
+            return self._items_by_columns()
+        return self._items_by_id()
+
+    def unclaimed(self) -> dict[str, set[str]]:
+        """The files that fit but belong to no ID of the sheet, each with the IDs that it could hold."""
+        if self._id_field is None:
+            return {}
+        claimed = {item.place for item in self.items}
+        known = set(map(loose, self._sheet.ids))
+        ids_have_digits = all(re.search(r"\d", identifier) for identifier in self._sheet.ids)
+        files = {}
+        for path in self._paths:
+            if path in claimed:
+                continue
+            names = self._possible_ids(path)
+            # {id}.tsv also fits participants.tsv and sub-01_confounds.tsv, which are no other subject's.
+            if ids_have_digits:
+                names = {name for name in names if re.search(r"\d", name)}
+            stems = {loose(name[: gap.start()]) for name in names for gap in re.finditer(r"[_.]|$", name)}
+            if names and known.isdisjoint(stems):
+                files[path] = names
+        return files
 
 
-def _tags(path: str, values: dict[str, str]) -> dict[str, str]:
-    return bids_tags(path) | {tag_name(field[1:-1]): value for field, value in values.items()}
-
-
-def _by_columns(tokens: list[str], columns: dict[str, Array], sheet: Sheet, paths: list[str]) -> list[Item]:
-    verifier, items = _verifier(tokens, list(columns)), {}
-    for identifier, *values in zip(sheet.ids, *columns.values()):
-        literal = "".join(dict(zip(columns, values)).get(token, token) for token in tokens)
-        candidates = [literal] if Path(literal).is_file() else [path for path in paths if values[0] in path]
-        for path in candidates:
-            if verifier.fullmatch("\0".join([*values, path])):
-                items[identifier, path] = Item(identifier, path, _tags(path, dict(zip(columns, values))))
-    return list(items.values())
-
-
-def _by_id(tokens: list[str], columns: dict[str, Array], sheet: Sheet, paths: list[str]) -> list[Item]:
-    first = next(index for index, token in enumerate(tokens) if token.lower() == "{id}")
-    anything = dict.fromkeys([tokens[first], *columns], "[^/]+")
-    head, tail = (re.compile(_regex(part, anything)) for part in (tokens[:first], tokens[first + 1 :]))
-    verifier, rows = _verifier(tokens, list(anything)), defaultdict(list)
-    for row, identifier in enumerate(sheet.ids):
-        rows[loose(identifier)].append([values[row] for values in columns.values()])
-    items, exact = [], set(sheet.ids)
-    for path in paths:
-        starts = [end for end in range(len(path)) if head.fullmatch(path, 0, end)]
-        ends = (
-            [start for start in range(starts[0] + 1, len(path) + 1) if tail.fullmatch(path, start)]
-            if starts
-            else []
-        )
-        claims = {
-            name: values
-            for name in {path[start:end] for start in starts for end in ends}
-            for values in rows.get(loose(name), ())
-            if verifier.fullmatch("\0".join([name, *values, path]))
-        }
-        # In sub-12_run-1, the ID 12 has the better claim than 1; and A_1 a better one than A.
-        subject = re.search(r"sub-[a-zA-Z\d]+", path.rpartition("/")[2])
-        names = [name for name in claims if not subject or name in subject[0] or subject[0] in name]
-        names = [
-            name
-            for name in names
-            if not any(name in other and loose(name) != loose(other) for other in names)
-        ]
-        best = {loose(name): name for name in sorted(names, key=lambda name: (name in exact, len(name)))}
-        items += [Item(name, path, _tags(path, dict(zip(columns, claims[name])))) for name in best.values()]
-    return items
+def find_files(pattern: PathLike, sheet: Sheet) -> list[Item]:
+    """The files that a pattern gives for IDs in the sheet, each with the ID as its path spells it."""
+    return FilePattern(pattern, sheet).items

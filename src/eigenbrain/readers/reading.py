@@ -1,13 +1,14 @@
 """One reading of an input: what the readers share, and what each of them returns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from eigenbrain.arrays import Array
+from eigenbrain.arrays import Array, natural_key
 from eigenbrain.data.choices import Basis, Choice
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
@@ -18,8 +19,8 @@ from eigenbrain.formats.files import file_digest
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.options.inputs import InputOptions
 from eigenbrain.options.source import Source
-from eigenbrain.readers.matching import Item, loose, share_out, spellings
-from eigenbrain.readers.patterns import find_files
+from eigenbrain.readers.matching import Item, column_holding, loose, share_out, spellings
+from eigenbrain.readers.patterns import FilePattern
 
 T = TypeVar("T")
 
@@ -45,6 +46,8 @@ class Loaded:
     frames: Array | None = None
     #: Scans x points of ``description.grid``, for 3D images.
     voxels: Array | None = None
+    #: Columns of a table that are no regions, as text for each scan. They join the sheet.
+    set_aside: Mapping[str, Array] = field(default_factory=dict)
 
     def as_input(self, choices: Sequence[Choice]) -> Input:
         """These values as an input, with the reader's record."""
@@ -67,6 +70,8 @@ class Reading:
     unwanted: set[int] = field(default_factory=set)
     hashes: dict[str, str] = field(default_factory=dict)
     choices: list[Choice] = field(default_factory=list)
+    #: Why each ID that lacks this input does, where there are other inputs.
+    lacking: dict[str, str] = field(default_factory=dict)
 
     def record(self, topic: str, value: str, basis: Basis, method: str = "") -> None:
         """Say what was taken for what. ``method`` is a sentence for the Methods text."""
@@ -82,13 +87,15 @@ class Reading:
 
     def lacks(self, identifier: str, cause: str, remedy: str, file: object) -> None:
         """A subject has no usable data of this input. Beside other inputs, that is no fault."""
-        if len(self.source.inputs) <= 1:
+        if len(self.source.inputs) > 1:
+            self.lacking.setdefault(identifier, _as_clause(cause))
+        else:
             self.leave_out(identifier, cause, remedy, file)
 
     def leave_out(self, identifier: str, cause: str, remedy: str, file: object) -> None:
         """A subject has no usable data: a problem, unless leaving it out was asked for."""
         if self.source.skip_missing:
-            self.findings.excluded.append((identifier, cause[0].lower() + cause[1:]))
+            self.findings.excluded.append((identifier, _as_clause(cause)))
         else:
             remedy = f"{remedy}, or leave such subjects out with --skip-missing."
             self.findings.problems.append(Problem(cause, remedy, file, identifier))
@@ -98,75 +105,131 @@ class Reading:
         results = {}
         for scan in scans:
             with self.findings.collecting(scan.place, scan.id):
-                if (result := read(scan)) is not None:
+                result = read(scan)
+                if result is not None:
                     results[scan] = result
         if not results:
             self.findings.raise_problems()
-            raise InputError(
-                "No subject is left", "Check the IDs, the labels and the files.", self.sheet.table.path
-            )
+            remedy = "Check the IDs, the labels and the files."
+            raise InputError("No subject is left", remedy, self.sheet.table.path)
         return results
 
     def files(self, pattern: PathLike) -> list[Scan]:
         """The file or files of each row."""
-        items = find_files(pattern, self.sheet)
-        if not items:
+        search = FilePattern(pattern, self.sheet)
+        unclaimed = search.unclaimed()
+        if not search.items:
             cause = f"No file matches this pattern for any ID, such as {listing(self.sheet.ids[:3])}"
+            column = column_holding(self.sheet, set().union(*unclaimed.values()))
+            if column:
+                raise InputError(cause, f"The files go by another column: give `--id {column}`.", pattern)
             raise InputError(cause, "Check the pattern, and the ID column (--id).", pattern)
-        return self.join(items, pattern, "file")
+        given = (self.sheet.table.path, self.options.atlas, self.options.atlas_labels, self.options.reference)
+        no_scans = {Path(str(path)).name for path in given}
+        strays = [path for path in unclaimed if Path(path).name not in no_scans]
+        if strays:
+            self.findings.notes.append(
+                f"{len(strays)} files fit the pattern but have no row in the sheet: {listing(strays)}."
+            )
+        return self.join(search.items, pattern, "file")
 
     def join(self, items: Sequence[Item], origin: object, noun: str) -> list[Scan]:
-        """Match items to the wanted rows by ID, and report rows with none or with too many."""
-        rows, indices = defaultdict(list), defaultdict(list)
-        for row, identifier in enumerate(self.sheet.ids):
-            rows[identifier].append(row)
-        for index, item in enumerate(items):
-            indices[item.id].append(index)
-        spelt, scans = spellings(rows, indices), []
-        if inexact := [(own, other) for own, other in sorted(spelt.items()) if own != other]:
-            example = "{} in the sheet with {}".format(*inexact[0])
-            self.findings.notes.append(
-                f"{len(inexact)} IDs were matched one-to-one across spellings, such as {example}."
-            )
-        near = {loose(name): name for name in indices}
-        for identifier, own in rows.items():
-            found = indices.get(spelt.get(identifier, ""), [])
-            shares = self._shares(own, [items[index] for index in found]) if found else [[]] * len(own)
-            for row, share in zip(own, shares):
-                if row in self.unwanted:
-                    continue
-                if not found and loose(identifier) in near:
-                    cause = f"The ID could mean {near[loose(identifier)]}, but that match is not one-to-one"
-                    self.lacks(identifier, cause, "Spell the IDs alike", origin)
-                elif not share:
-                    self.lacks(identifier, f"There is no {noun} for this subject", "Check the ID", origin)
-                elif len(share) > 1 and not self.source.person:
-                    cause = f"{len(share)} {noun}s match: {listing(items[found[k]].place for k in share)}"
-                    remedy = f"Keep one, or declare repeated scans with --person {self.id_name}."
-                    self.findings.problems.append(Problem(cause, remedy, origin, identifier))
-                else:
-                    chosen = [found[k] for k in share]
-                    scans += [Scan(row, identifier, items[i].place, i, items[i].tags) for i in chosen]
+        """Match items to the wanted rows by ID. Reports rows with none or too many, and items with no row."""
+        rows_of = _positions(self.sheet.ids)
+        indices_of = _positions([item.id for item in items])
+        spelt = spellings(rows_of, indices_of)
+        self._note_matching(spelt, indices_of)
+        similar = {loose(identifier): identifier for identifier in indices_of}
+        scans = []
+        for identifier, rows in rows_of.items():
+            if identifier in spelt:
+                candidates = {index: items[index] for index in indices_of[spelt[identifier]]}
+                scans += self._scans_of(rows, candidates, origin, noun)
+                continue
+            for row in rows:
+                self._report_unmatched(row, len(rows) > 1, similar.get(loose(identifier)), origin, noun)
         return scans
 
     @property
     def id_name(self) -> str:
-        return self.sheet.table.header[self.sheet.id_column] or "participant_id"
+        """A name by which options can refer to the sheet's ID column."""
+        return self.sheet.id_name
+
+    def _note_matching(self, spelt: Mapping[str, str], item_ids: Iterable[str]) -> None:
+        inexact = sorted(identifier for identifier, spelling in spelt.items() if identifier != spelling)
+        if inexact:
+            example = f"{inexact[0]} in the sheet with {spelt[inexact[0]]}"
+            self.findings.notes.append(
+                f"{len(inexact)} IDs were matched one-to-one across spellings, such as {example}."
+            )
+        strays = sorted(set(item_ids) - set(spelt.values()) - {""}, key=natural_key)
+        if strays:
+            self.findings.notes.append(
+                f"{len(strays)} subjects have data but no row in the sheet: {listing(strays)}."
+            )
+
+    def _report_unmatched(
+        self, row: int, id_repeats: bool, similar: str | None, origin: object, noun: str
+    ) -> None:
+        if row in self.unwanted:
+            return
+        identifier = self.sheet.ids[row]
+        if similar:
+            cause = f"The ID could mean {similar}, but that match is not one-to-one"
+            self.lacks(identifier, cause, "Spell the IDs alike", origin)
+            return
+        cause = f"There is no {noun} for this subject"
+        if id_repeats:
+            cause += f" (line {self.sheet.table.lines[row]} of the sheet)"
+        self.lacks(identifier, cause, "Check the ID", origin)
+
+    def _scans_of(self, rows: list[int], items: Mapping[int, Item], origin: object, noun: str) -> list[Scan]:
+        """The scans of the rows of one ID, from its items by their index."""
+        identifier = self.sheet.ids[rows[0]]
+        indices = list(items)
+        scans = []
+        for row, share in zip(rows, self._shares(rows, list(items.values()))):
+            chosen = [indices[position] for position in share]
+            if row in self.unwanted:
+                continue
+            if not chosen:
+                self._report_unmatched(row, len(rows) > 1, None, origin, noun)
+            elif len(chosen) > 1 and not self.source.person:
+                cause = f"{len(chosen)} {noun}s match: {listing(items[index].place for index in chosen)}"
+                remedy = f"Keep one, or declare repeated scans with `--person {self.id_name}`."
+                self.findings.problems.append(Problem(cause, remedy, origin, identifier))
+            else:
+                for index in chosen:
+                    scans.append(Scan(row, identifier, items[index].place, index, items[index].tags))
+        return scans
 
     def _shares(self, rows: list[int], items: list[Item]) -> list[list[int]]:
-        if (shares := share_out(self.sheet, rows, items)) is not None:
+        shares = share_out(self.sheet, rows, items)
+        if shares is not None:
             return shares
         # Any pairing will do, as long as no column in which these rows differ is used.
+        self._forbid_differing_columns(rows)
+        return [list(range(first, len(items), len(rows))) for first in range(len(rows))]
+
+    def _forbid_differing_columns(self, rows: list[int]) -> None:
         table = self.sheet.table
-        problems = {
-            column: Problem(
-                f"The rows of this ID differ in {name}, and nothing says which scan belongs to which row",
-                "Add a session column to the sheet, and to the table or the pattern as {session}.",
-                table.path,
-                self.sheet.ids[rows[0]],
-            )
-            for column, name in enumerate(table.header)
-            if len({table.cells[row, column].strip().casefold() for row in rows}) > 1
-        }
-        self.sheet = replace(self.sheet, table=replace(table, unusable={**problems, **table.unusable}))
-        return [list(range(place, len(items), len(rows))) for place in range(len(rows))]
+        remedy = "Add a session column to the sheet, and to the table or the pattern as {session}."
+        unusable = dict(table.unusable)
+        for column, heading in enumerate(table.header):
+            values = {table.cells[row, column].strip().casefold() for row in rows}
+            if len(values) > 1 and column not in unusable:
+                cause = f"The rows of this ID differ in {heading}"
+                cause += ", and nothing says which scan belongs to which row"
+                unusable[column] = Problem(cause, remedy, table.path, self.sheet.ids[rows[0]])
+        self.sheet = replace(self.sheet, table=replace(table, unusable=unusable))
+
+
+def _positions(ids: Iterable[str]) -> dict[str, list[int]]:
+    positions = defaultdict(list)
+    for position, identifier in enumerate(ids):
+        positions[identifier].append(position)
+    return positions
+
+
+def _as_clause(sentence: str) -> str:
+    return sentence[0].lower() + sentence[1:]

@@ -4,13 +4,15 @@ import stat
 import subprocess
 import sys
 import time
+from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from helpers import random_graph, regional_files, save_image, simulated_cohort
 
-from eigenbrain import EntropyKernel, evaluate, regional_features, running
-from eigenbrain.runtime import parallel_map
+from eigenbrain import EntropyKernel, InputError, evaluate, regional_features, running
+from eigenbrain.runtime import cached_map, parallel_map
 
 GRAPHS = np.array([random_graph(np.random.default_rng(seed), 60) for seed in range(80)])
 
@@ -27,15 +29,53 @@ def test_an_interrupted_kernel_resumes_from_its_private_cache(tmp_path):
         EntropyKernel().fit_transform(GRAPHS)
     whole = totals[-1]
     with running(1, cache=tmp_path / "cache", progress=interrupt):
-        assert np.array_equal(
-            EntropyKernel().fit_transform(GRAPHS), expected := EntropyKernel(n_jobs=2).fit_transform(GRAPHS)
-        )
+        expected = EntropyKernel().fit_transform(GRAPHS)
         assert totals[-1] == whole - 4
         for file in (tmp_path / "cache").iterdir():
             file.write_bytes(file.read_bytes()[:-9])
         assert np.array_equal(EntropyKernel().fit_transform(GRAPHS), expected)
         assert not np.allclose(EntropyKernel(beta=1).fit_transform(GRAPHS), expected)
+    assert np.array_equal(EntropyKernel(n_jobs=2).fit_transform(GRAPHS), expected)
     assert stat.S_IMODE((tmp_path / "cache").stat().st_mode) == 0o700
+    assert {stat.S_IMODE(file.stat().st_mode) for file in (tmp_path / "cache").iterdir()} == {0o600}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_full_disk_gives_a_message_and_leaves_only_whole_entries(tmp_path, monkeypatch, jobs):
+    def write_bytes(path, content, original=Path.write_bytes):
+        original(path, content[:1000])
+        if len(content) > 1000:
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    with pytest.raises(InputError, match="No space left"), running(jobs, cache=tmp_path):
+        cached_map(lambda size: {"zeros": np.zeros(size)}, [(1,), (500,), (2,), (3,)], str, "")
+    assert [file.name for file in tmp_path.iterdir()] == ["1.npz"]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_too_little_memory_gives_a_message(jobs):
+    with pytest.raises(InputError, match="too little memory.*allocate"), running(jobs):
+        list(parallel_map(np.empty, [(2**58,)] * 2, ""))
+
+
+def test_a_killed_worker_gives_a_message():
+    with pytest.raises(InputError, match="worker process was killed"), running(2):
+        list(parallel_map(os._exit, [(9,)] * 2, "", processes=True))
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "loky", "threading", "sequential"])
+def test_a_callers_joblib_backend_works(backend):
+    with joblib.parallel_config(backend=backend), running(2):
+        squares = list(parallel_map(lambda number: number**2, [(n,) for n in range(6)], ""))
+    assert squares == [0, 1, 4, 9, 16, 25]
+
+
+@pytest.mark.parametrize("jobs", [0, 1.5, "all"])
+def test_jobs_must_be_a_count(jobs):
+    with pytest.raises(InputError, match="jobs cannot be"), running(jobs):
+        pass
 
 
 def test_compiled_code_runs_where_nothing_can_be_cached():
@@ -45,10 +85,8 @@ def test_compiled_code_runs_where_nothing_can_be_cached():
 
 
 def test_processes_give_the_same_permutations():
-    cohort, options = (
-        simulated_cohort("connectomes"),
-        {"positive": "patient", "models": "auto", "permutations": 60},
-    )
+    cohort = simulated_cohort("connectomes")
+    options = {"positive": "patient", "models": "auto", "permutations": 60}
     one, two = (evaluate(cohort, "group", jobs=jobs, **options).study.null_aucs["auto"] for jobs in (1, 2))
     assert np.array_equal(one, two)
 
@@ -56,7 +94,8 @@ def test_processes_give_the_same_permutations():
 @pytest.fixture
 def cluster(tmp_path):
     """A real scheduler and two workers on this machine."""
-    distributed, file = pytest.importorskip("distributed"), tmp_path / "scheduler.json"
+    distributed = pytest.importorskip("distributed")
+    file = tmp_path / "scheduler.json"
 
     def start(*words):
         command = [
@@ -80,7 +119,8 @@ def cluster(tmp_path):
         while not (file.exists() and file.read_text().endswith("}")):
             assert processes[0].poll() is None
             time.sleep(0.1)
-        with distributed.Client(address := json.loads(file.read_text())["address"]) as client:
+        address = json.loads(file.read_text())["address"]
+        with distributed.Client(address) as client:
             client.wait_for_workers(2, timeout=120)
         yield address, processes[1:]
     finally:

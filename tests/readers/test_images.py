@@ -9,7 +9,6 @@ from nilearn.maskers import NiftiLabelsMasker
 from scipy import stats
 
 from eigenbrain import Cohort, InputError, regional_features, running
-from eigenbrain.readers.atlas import read_atlas
 
 LABELS = np.repeat([3, 10, 11, 2001], 3)[:, None, None] * np.ones((12, 6, 6), dtype=np.int16)
 SCAN = np.random.default_rng(0).gamma(4, size=LABELS.shape)
@@ -40,7 +39,8 @@ def by_scipy(scan):
 @pytest.mark.parametrize("name", ["scan.nii", "scan.nii.gz", "scan.img"])
 def test_background_and_nan_are_not_signal(features, name):
     scan = SCAN.copy()
-    scan[:, 0], scan[:, :, 0] = 0, np.nan
+    scan[:, 0] = 0
+    scan[:, :, 0] = np.nan
     result = features(scan, name=name)
     assert np.allclose(result[0], by_scipy(scan))
     assert np.allclose(result.coverage, 25 / 36)
@@ -62,50 +62,6 @@ def test_reference_as_a_mask_or_as_regions(tmp_path, features):
     mask = save_image(tmp_path / "mask.nii", (LABELS > 10).astype(np.uint8))
     assert features(SCAN, reference=mask)[0, 0, 0] == pytest.approx(SCAN[:3].mean() / SCAN[6:].mean())
     assert np.allclose(features(SCAN, reference="11,2001"), features(SCAN, reference=mask))
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("keyed.tsv", "index\tname\n2001\td\n0\tBackground\n3\ta\n10\tb\n11\tc\n77\textra"),
-        ("bare.txt", "a\nb\nc\nd"),
-        ("background.txt", "Background\na\nb\nc\nd"),
-        (
-            "lut.txt",
-            "# Colours\n0 Unknown 0 0 0 0\n3 a 10 3 3 0\n10 b 11 4 4 0\n11 c 3 5 5 0\n2001 d 9 6 6 0",
-        ),
-        (
-            "aal.xml",
-            "<atlas>"
-            + "".join(
-                f"<label><index>{v}</index><name>{n}</name></label>"
-                for v, n in zip((3, 10, 11, 2001), "abcd")
-            )
-            + "</atlas>",
-        ),
-        (
-            "fsl.xml",
-            "<atlas><type>Probabilistic</type>"
-            + "".join(f'<label index="{v}">{n}</label>' for v, n in zip((2, 9, 10, 2000), "abcd"))
-            + "</atlas>",
-        ),
-    ],
-)
-def test_names_are_keyed_by_label_value(tmp_path, atlas, name, text):
-    assert read_atlas(atlas, write(tmp_path / name, text)).names == ("a", "b", "c", "d")
-
-
-def test_incomplete_name_lists(tmp_path, atlas):
-    with pytest.raises(InputError, match="no name for label 10"):
-        read_atlas(atlas, write(tmp_path / "n.txt", "3 left a\n11 c\n2001 d"))
-    with pytest.raises(InputError, match="3 names, but the atlas has 4"):
-        read_atlas(atlas, write(tmp_path / "n.txt", "a\nb\nc"))
-
-
-def test_float_labels_are_rounded_or_refused(tmp_path):
-    assert read_atlas(save_image(tmp_path / "a.nii", LABELS - 2e-10)).values == (3, 10, 11, 2001)
-    with pytest.raises(InputError, match=r"3\.4, which is not a label"):
-        read_atlas(save_image(tmp_path / "a.nii", LABELS + 0.4))
 
 
 def damage(image, way):
@@ -132,6 +88,62 @@ def test_bad_scans_stop_by_name(tmp_path, atlas, way, suffix):
     message = refusal(sheet("s1"), images=f"{tmp_path}/{{id}}{suffix}", atlas=atlas)
     assert way in message
     assert f"s1{suffix}: subject s1" in message
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_rounded_quaternion_does_not_spoil_a_valid_sform(tmp_path, atlas, flipped):
+    image = nibabel.Nifti1Image(SCAN, np.eye(4))
+    image.set_qform(np.eye(4), 1)
+    content = bytearray(image.to_bytes())
+    content[256:268] = np.array([0.7072, 0.7072, 0], np.float32).tobytes()  # Longer than 1.
+    content[76:80] = np.float32(-1 if flipped else 1).tobytes()
+    (tmp_path / "scan.nii").write_bytes(content)
+    if flipped:
+        with pytest.raises(InputError, match="disagree on left and right"):
+            regional_features(tmp_path / "scan.nii", atlas)
+    else:
+        assert np.allclose(regional_features(tmp_path / "scan.nii", atlas)[0], by_scipy(SCAN))
+
+
+def test_freesurfers_format_is_read(tmp_path, atlas):
+    nibabel.save(nibabel.MGHImage(SCAN.astype(np.float32), np.eye(4)), tmp_path / "scan.mgz")
+    assert np.allclose(
+        regional_features(tmp_path / "scan.mgz", atlas)[0, :, :2], np.array(by_scipy(SCAN))[:, :2]
+    )
+
+
+def test_a_format_with_its_own_scaling_is_named(tmp_path, atlas):
+    attributes = {
+        "DATASET_RANK": ("integer", "3 1"),
+        "DATASET_DIMENSIONS": ("integer", "12 6 6"),
+        "BRICK_TYPES": ("integer", "1"),
+        "BRICK_FLOAT_FACS": ("float", "0.5"),
+        "DELTA": ("float", "1 1 1"),
+        "IJK_TO_DICOM_REAL": ("float", "-1 0 0 0 0 -1 0 0 0 0 1 0"),
+        "BYTEORDER_STRING": ("string", "'LSB_FIRST~"),
+    }
+    blocks = [
+        f"\ntype = {kind}-attribute\nname = {name}\ncount = {len(text.split())}\n{text}\n"
+        for name, (kind, text) in attributes.items()
+    ]
+    write(tmp_path / "s1+tlrc.HEAD", "".join(blocks))
+    (tmp_path / "s1+tlrc.BRIK").write_bytes((100 * SCAN).astype("<i2").tobytes("F"))
+    message = refusal(sheet("s1"), images=tmp_path / "{id}+tlrc.HEAD", atlas=atlas)
+    assert "AFNI format" in message
+    assert "3dAFNItoNIFTI" in message
+
+
+@pytest.mark.parametrize(
+    ("paths", "words"), [([], "no scans"), (SCAN, "not a ndarray"), (nibabel.Nifti1Image(SCAN, None), "path")]
+)
+def test_regional_features_takes_only_paths(atlas, paths, words):
+    with pytest.raises(InputError, match=words):
+        regional_features(paths, atlas)
+
+
+def test_regional_features_takes_no_4d_scan(features):
+    with pytest.raises(InputError, match="4D"):
+        features(np.stack([SCAN, SCAN], axis=3))
 
 
 def test_a_changed_file_is_never_served_from_the_cache(tmp_path, features):

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 
 from eigenbrain import InputError
 from eigenbrain.formats.writing import as_text, as_typed
-from eigenbrain.storage.results import ResultFolder
+from eigenbrain.storage.results import MANIFEST, ResultFolder
 
 
 @pytest.mark.parametrize("cell", ["=1+1", "+x", "-2+3", "@SUM(A1)", "-"])
@@ -60,3 +62,61 @@ def test_a_failed_run_leaves_earlier_results_whole(tmp_path, monkeypatch, failur
     with pytest.raises((KeyboardInterrupt, InputError)):
         folder.publish({"a": b"2", "b": b"3"})
     assert contents(tmp_path) == {"a": b"1", "b": b"1"}
+
+
+OLD = {"metrics.json": b"old", "report.html": b"old", "predictions.tsv": b"old", "figures/a.png": b"old"}
+NEW = {"metrics.json": b"new", "report.html": b"new", "predictions.tsv": b"new", "figures/b.png": b"new"}
+#: The manifest twice, and each old and each new file once.
+N_RENAMES = 2 + len(OLD) + len(NEW)
+KILLED_RUN = """
+import itertools, os, sys
+from eigenbrain.storage.results import ResultFolder
+
+renames = itertools.count()
+def die_at_a_rename(event, arguments):
+    if event == "os.rename" and next(renames) == {fatal}:
+        os._exit(9)
+sys.addaudithook(die_at_a_rename)
+ResultFolder({folder!r}, "evaluate", []).publish({files!r})
+"""
+
+
+def visible(folder):
+    files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*") if file.is_file()}
+    return {name: file.read_bytes() for name, file in files.items() if not name.startswith(".")}
+
+
+@pytest.mark.parametrize("fatal", range(N_RENAMES))
+def test_a_killed_run_never_mixes_results_and_the_next_run_cleans_up(tmp_path, fatal):
+    ResultFolder(tmp_path, "evaluate", []).publish(OLD)
+    script = KILLED_RUN.format(fatal=fatal, folder=str(tmp_path), files=NEW)
+    assert subprocess.run([sys.executable, "-B", "-c", script], check=False).returncode == 9
+    left = visible(tmp_path)
+    assert len(set(left.values())) <= 1
+    if "report.html" in left:
+        assert left in (OLD, NEW)
+    if "metrics.json" in left:
+        assert len(left) >= 3
+
+    folder = ResultFolder(tmp_path, "evaluate", NEW)
+    assert [path.name for path in tmp_path.glob(".*")] == [MANIFEST]
+    folder.publish(NEW)
+    assert visible(tmp_path) == NEW
+
+
+@pytest.mark.parametrize("fatal", range(N_RENAMES - 1))
+def test_an_interrupted_run_puts_earlier_results_back(tmp_path, monkeypatch, fatal):
+    folder = ResultFolder(tmp_path, "evaluate", [])
+    folder.publish(OLD)
+    renames = iter(range(100))
+
+    def replace(source, target, original=Path.replace):
+        original(source, target)
+        if next(renames) == fatal:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(KeyboardInterrupt):
+        folder.publish(NEW)
+    assert visible(tmp_path) == OLD
+    assert [path.name for path in tmp_path.glob(".*")] == [MANIFEST]

@@ -10,6 +10,8 @@ from eigenbrain.data.names import FEATURES, VALUE, numbered, order_by_name
 from eigenbrain.errors import InputError, listing
 
 _SAME_OPTIONS = "Leave the option out, so that the model's own is used; in Python, read with like=model."
+#: The share of voxels in which two copies of one reference mask may differ.
+_MASK_TOLERANCE = 0.01
 
 
 def pair_inputs(
@@ -37,12 +39,11 @@ def _differ(new: object, trained: object) -> bool:
 
 
 def _require_same_scaling(new: Description, trained: Description) -> None:
-    other_mask = new.reference and trained.reference and not new.reference.is_like(trained.reference)
-    if other_mask or _differ(new.scaling, trained.scaling):
-        cause = (
-            f"The new data are relative to {new.relative_to}, and the training data to {trained.relative_to}"
-        )
+    cause = f"The new data are relative to {new.relative_to}, and the training data to {trained.relative_to}"
+    if _differ(new.scaling, trained.scaling):
         raise InputError(cause, _SAME_OPTIONS)
+    if new.reference and trained.reference and not new.reference.is_like(trained.reference, _MASK_TOLERANCE):
+        raise InputError(f"{cause}, which has other voxels", _SAME_OPTIONS)
 
 
 def _require_same_cleaning(new: Description, trained: Description) -> None:
@@ -70,25 +71,43 @@ def require_same_making(new: Description, trained: Description) -> None:
         raise InputError(cause, _SAME_OPTIONS)
 
 
+def _label_values(description: Description) -> tuple[str, ...]:
+    """The regions by their label values, where an atlas gives these; else by their names."""
+    if description.atlas is None:
+        return description.regions
+    values = dict(zip(description.atlas.names, map(str, description.atlas.values)))
+    return tuple(values.get(name, name) for name in description.regions)
+
+
+def _order_of_named(new: Description, trained: Description, notes: list[str]) -> Array:
+    """With the atlas on both sides, label values decide, since a name list can be anyone's."""
+    new_values = _label_values(new)
+    trained_values = _label_values(trained)
+    both_have_atlas = new.atlas is not None and trained.atlas is not None
+    names_fit = set(new.regions) == set(trained.regions)
+    if set(new_values) != set(trained_values) or (names_fit and not both_have_atlas):
+        return order_by_name(new.regions, trained.regions, "regions", "the model's atlas")
+    order = order_by_name(new_values, trained_values, "regions", "the model's atlas")
+    renamed = [
+        f"{new.regions[index]} is its {name}"
+        for index, name, value in zip(order, trained.regions, trained_values)
+        if new.regions[index] not in (name, value) and name != value
+    ]
+    if renamed:
+        notes.append(f"Regions were matched to the model's by label value: {listing(renamed, 2)}.")
+    return order
+
+
 def region_order(new: Description, trained: Description, notes: list[str]) -> Array:
     """Where each of the training regions is among the new ones."""
-    names = new.regions
-    wanted = trained.regions
     if new.named and trained.named:
-        # Without a list of names, an atlas's regions go by their label values.
-        for atlas in filter(None, (new.atlas, trained.atlas)):
-            values = dict(zip(atlas.names, map(str, atlas.values)))
-            names = tuple(values.get(name, name) for name in names)
-            wanted = tuple(values.get(name, name) for name in wanted)
-        if set(names) != set(wanted):
-            return order_by_name(new.regions, trained.regions, "regions", "the model's atlas")
-        return order_by_name(names, wanted, "regions", "the model's atlas")
-    if len(names) != len(wanted):
-        cause = f"There are {len(names)} regions, and the model has {len(wanted)}"
+        return _order_of_named(new, trained, notes)
+    if len(new.regions) != len(trained.regions):
+        cause = f"There are {len(new.regions)} regions, and the model has {len(trained.regions)}"
         raise InputError(cause, "Use the model's atlas.")
     if new.named != trained.named:
         notes.append("Regions were matched to the model's by order, because one side has no names.")
-    return np.arange(len(names))
+    return np.arange(len(new.regions))
 
 
 def _is_unnamed(features: tuple[str, ...]) -> bool:
@@ -96,12 +115,16 @@ def _is_unnamed(features: tuple[str, ...]) -> bool:
 
 
 def feature_order(new: Description, trained: Description, notes: list[str]) -> list[int]:
-    """Where each of the training features is among the new ones."""
+    """Where each of the training features is among the new ones. Order counts only where names do not."""
     offered = new.features
     wanted = trained.features
-    if set(wanted) <= set(offered):
+    # Numbers are no names: the first two of three unnamed features need not be the model's two.
+    only_numbered = _is_unnamed(offered) and len(offered) != len(wanted)
+    if set(wanted) <= set(offered) and not only_numbered:
         return [offered.index(name) for name in wanted]
     if len(offered) == len(wanted) and (_is_unnamed(offered) or _is_unnamed(wanted)):
+        if len(wanted) > 1:
+            notes.append("Features were matched to the model's by order, because one side has no names.")
         return list(range(len(offered)))
     if offered == FEATURES and len(wanted) == 1 and _is_unnamed(wanted):
         notes.append("The model's one value for each region was taken to be the mean.")

@@ -15,27 +15,42 @@ FEATURES = ("mean", "variance", "skewness", "kurtosis", "entropy")
 
 
 def numbered(count: int) -> tuple[str, ...]:
+    """Names for things that have none: their numbers, from 1."""
     return tuple(str(number) for number in range(1, count + 1))
+
+
+def _spelt_like(names: Sequence[str], wanted: Sequence[str]) -> Sequence[str]:
+    """Names in the case of the wanted ones, unless case tells those apart."""
+    spellings = {name.casefold(): name for name in wanted}
+    if len(spellings) < len(wanted):
+        return names
+    return [spellings.get(name.casefold(), name) for name in names]
+
+
+def _differences(names: Sequence[str], wanted: Sequence[str]) -> str:
+    offered = set(names)
+    known = set(wanted)
+    absent = [name for name in wanted if name not in offered]
+    extra = [name for name in names if name not in known]
+    parts = []
+    if absent:
+        parts.append(f"absent: {listing(absent, 4)}")
+    if extra:
+        parts.append(f"extra: {listing(extra, 4)}")
+    return "; ".join(parts)
 
 
 def order_by_name(names: Sequence[str], wanted: Sequence[str], what: str, whose: str) -> Array:
     """Where each wanted name is in ``names``, which must hold the same ones."""
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    if set(names) != set(wanted):
+        names = _spelt_like(names, wanted)
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
         raise InputError(f"The {what} {listing(repeated)} occur more than once", "Give each its own name.")
-    if set(names) != set(wanted) and len({name.casefold() for name in wanted}) == len(wanted):
-        usual = {name.casefold(): name for name in wanted}
-        names = [usual.get(name.casefold(), name) for name in names]
-    place, known = {name: index for index, name in enumerate(names)}, set(wanted)
-    absent, extra = (
-        [name for name in wanted if name not in place],
-        [name for name in names if name not in known],
-    )
-    if absent or extra or len(names) != len(wanted):
-        parts = [
-            f"{title} {listing(some, 4)}" for title, some in (("absent:", absent), ("extra:", extra)) if some
-        ]
+    if len(names) != len(wanted) or set(names) != set(wanted):
         raise InputError(
-            f"The {len(names)} {what} are not the {len(wanted)} of {whose} ({'; '.join(parts)})",
+            f"The {len(names)} {what} are not the {len(wanted)} of {whose} ({_differences(names, wanted)})",
             "Use one atlas throughout; if its regions go by number, name them with --atlas-labels.",
         )
-    return np.array([place[name] for name in wanted], dtype=np.intp)
+    positions = {name: index for index, name in enumerate(names)}
+    return np.array([positions[name] for name in wanted], dtype=np.intp)

@@ -12,8 +12,11 @@ from eigenbrain.errors import InputError
 from eigenbrain.features.connectivity import present_regions
 from eigenbrain.features.symmetry import symmetric
 from eigenbrain.limits import require_within
+from eigenbrain.spectral.checks import real_array
 
+#: Values this close tie, whatever the round-off.
 THRESHOLD_SLACK = 1e-12
+_DISTANCE_SLACK = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,8 @@ class Graph:
 
     def counts(self) -> Array:
         """The numbers of nodes and edges."""
-        return np.array([len(self.adjacency), np.count_nonzero(edge_weights(self.adjacency)) / 2])
+        n_edges = np.count_nonzero(edge_weights(self.adjacency)) / 2
+        return np.array([len(self.adjacency), n_edges])
 
     def indicators(self, known_labels: Sequence[str]) -> Array:
         """Nodes x known labels. A label that is not known marks no column."""
@@ -33,27 +37,39 @@ class Graph:
         return np.asarray(labels[:, None] == np.array(known_labels, dtype=str), dtype=np.float64)
 
 
+def _is_networkx(item: Any) -> bool:
+    return hasattr(item, "nodes")  # Users bring NetworkX with their graphs, so it is never imported here.
+
+
+def _from_networkx(graph: Any) -> tuple[Array, tuple[str, ...] | None]:
+    """The adjacency, and the nodes' labels if any has one."""
+    require_within("regions", len(graph))
+    # Sorted, so that graphs on the same nodes line up whatever order they were built in.
+    nodes = sorted(graph, key=lambda node: (type(node).__name__, node))
+    positions = {node: index for index, node in enumerate(nodes)}
+    adjacency = np.zeros((len(nodes), len(nodes)))
+    for source, target, weight in graph.edges(data="weight", default=1.0):
+        row = positions[source]
+        column = positions[target]
+        adjacency[row, column] += weight
+        if not graph.is_directed():
+            adjacency[column, row] = adjacency[row, column]
+    if not any("label" in graph.nodes[node] for node in nodes):
+        return adjacency, None
+    return adjacency, tuple(str(graph.nodes[node].get("label", "")) for node in nodes)
+
+
 def _as_graph(item: Any) -> Graph:
     if isinstance(item, Graph):
         return item
     labels = None
-    if hasattr(item, "nodes"):  # NetworkX, which users bring with their graphs.
-        require_within("regions", len(item))
-        # Sorted, so that graphs on the same nodes line up whatever order they were built in.
-        nodes = sorted(item, key=lambda node: (type(node).__name__, node))
-        place = {node: index for index, node in enumerate(nodes)}
-        adjacency = np.zeros((len(nodes), len(nodes)))
-        for first, second, weight in item.edges(data="weight", default=1.0):
-            adjacency[place[first], place[second]] += weight
-            if not item.is_directed():
-                adjacency[place[second], place[first]] = adjacency[place[first], place[second]]
-        if any("label" in item.nodes[node] for node in nodes):
-            labels = tuple(str(item.nodes[node].get("label", "")) for node in nodes)
+    if _is_networkx(item):
+        adjacency, labels = _from_networkx(item)
     elif sparse.issparse(item):
         require_within("regions", item.shape[0])
         adjacency = item.toarray().astype(np.float64)
     else:
-        adjacency = np.asarray(item, dtype=np.float64)
+        adjacency = real_array("A subject's matrix", item, least_axes=0)
     if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1] or not adjacency.size:
         raise InputError(
             f"Expected a square matrix for each subject, got shape {adjacency.shape}",
@@ -70,24 +86,31 @@ def as_graphs(items: Any) -> list[Graph]:
     return graphs
 
 
+def _node_set(item: Any) -> object:
+    if _is_networkx(item):
+        return frozenset(item)
+    return np.shape(item)
+
+
 def share_nodes(items: Sequence[Any]) -> bool:
     """Whether node i means the same in every item: all are the same size, and none is a ``Graph``."""
     if any(isinstance(item, Graph) for item in items):
         return False
-    return len({frozenset(item) if hasattr(item, "nodes") else np.shape(item) for item in items}) == 1
+    return len({_node_set(item) for item in items}) == 1
 
 
 def as_stack(items: Any) -> Array:
     """Symmetric float64 matrices of one size: ``(subjects, regions, regions)``."""
     graphs = as_graphs(items)
-    if len(sizes := {len(graph.adjacency) for graph in graphs}) > 1:
+    sizes = {len(graph.adjacency) for graph in graphs}
+    if len(sizes) > 1:
         raise InputError(
             f"The matrices have from {min(sizes)} to {max(sizes)} regions",
             "This model needs the same regions for every subject.",
         )
-    whole = isinstance(items, np.ndarray) and items.dtype == np.float64
-    if whole and all(np.may_share_memory(graph.adjacency, items) for graph in graphs):
-        return np.asarray(items)
+    is_stack = isinstance(items, np.ndarray) and items.dtype == np.float64
+    if is_stack and all(np.may_share_memory(graph.adjacency, items) for graph in graphs):
+        return np.asarray(items)  # No matrix was changed, so a copy can be spared.
     return np.stack([graph.adjacency for graph in graphs])
 
 
@@ -106,8 +129,10 @@ def edge_weights(adjacency: Array) -> Array:
 def density_threshold(strengths: Array, missing: Array, density: float) -> float:
     """The ``round(density P)``-th largest of the P pairs that are present, in one matrix or a stack."""
     values = upper_triangle(strengths)[~upper_triangle(missing)]
-    kept = round(density * len(values))
-    return float(np.partition(values, -kept)[-kept]) if kept else np.inf
+    n_edges = round(density * len(values))
+    if n_edges == 0:
+        return np.inf
+    return float(np.partition(values, -n_edges)[-n_edges])
 
 
 def missing_pairs(matrices: Array) -> Array:
@@ -119,12 +144,15 @@ def missing_pairs(matrices: Array) -> Array:
 def threshold_graph(strengths: Array, threshold: float, weighted: bool = False) -> Array:
     """Edges at or above the threshold, ties included and exact zeros left out."""
     edges = (strengths >= threshold - THRESHOLD_SLACK) & (strengths != 0)
-    return np.where(edges, strengths.clip(0), 0) if weighted else np.asarray(edges)
+    if weighted:
+        return np.where(edges, strengths.clip(0), 0)
+    return np.asarray(edges)
 
 
 def nearest_neighbours(distances: Array, count: int) -> Array:
     """Edges from each node to its ``count`` nearest others, ties included, made symmetric."""
     distances = with_diagonal(distances, np.inf)
     rank = min(count, distances.shape[-1] - 1) - 1
-    edges = distances <= np.partition(distances, rank, axis=-1)[..., rank, None] + 1e-9
+    reach = np.partition(distances, rank, axis=-1)[..., rank, None]
+    edges = distances <= reach + _DISTANCE_SLACK
     return np.asarray(edges | np.swapaxes(edges, -1, -2))

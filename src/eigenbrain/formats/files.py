@@ -23,6 +23,8 @@ def opening(path: PathLike, what: str) -> Iterator[None]:
     except InputError as error:
         placed = [replace(problem, file=problem.file or path) for problem in error.problems]
         raise InputError(placed) from None
+    except MemoryError:
+        raise
     except Exception as error:
         detail = " ".join(str(error).split())[:200] or type(error).__name__
         cause = f"Cannot read this as {what} ({detail})"

@@ -11,55 +11,70 @@ from eigenbrain.simulate.cohorts import simulate_regional, simulate_series
 from eigenbrain.simulate.scans import simulate_atlas, simulate_scan
 
 STAGES = ("0-normal", "1-early", "2-late", "3-dementia")
-_NEW_SUBJECTS = 4
+_PET_SUBJECTS = 80
+_NEW_PET_SUBJECTS = 4
+_FMRI_SUBJECTS = 100
+_FMRI_REGIONS = 24
+#: Each file's content, by its path.
+Files = dict[str, bytes]
 
 
 def _nifti(volume: Array, affine: Array) -> bytes:
-    return gzip.compress(nibabel.Nifti1Image(volume, affine).to_bytes(), 1, mtime=0)
+    content = nibabel.Nifti1Image(volume, affine).to_bytes()
+    return gzip.compress(content, compresslevel=1, mtime=0)
 
 
-def _atlas_files(volume: Array, affine: Array) -> tuple[dict[str, bytes], list[str]]:
-    names = [f"parcel_{value:02}" for value in range(1, volume.max() + 1)]
-    return {
-        "atlas.nii.gz": _nifti(volume, affine),
-        "atlas.tsv": table_bytes(["index", "name"], enumerate(names, 1)),
-    }, names
+def _region_names(count: int) -> list[str]:
+    return [f"parcel_{value:02}" for value in range(1, count + 1)]
 
 
 def _ids(count: int) -> list[str]:
     return [f"sim-{number:03}" for number in range(1, count + 1)]
 
 
-def _pet_files(subjects: int = 80) -> dict[str, bytes]:
+def _atlas_files(volume: Array, affine: Array) -> Files:
+    numbered_names = enumerate(_region_names(volume.max()), 1)
+    return {
+        "atlas.nii.gz": _nifti(volume, affine),
+        "atlas.tsv": table_bytes(["index", "name"], numbered_names),
+    }
+
+
+def _pet_files() -> Files:
+    ids = _ids(_PET_SUBJECTS + _NEW_PET_SUBJECTS)
+    cohort = simulate_regional(len(ids), features=1, effect=1.0)
     atlas, affine = simulate_atlas()
-    cohort, generator = (
-        simulate_regional(subjects + _NEW_SUBJECTS, features=1, effect=1.0),
-        np.random.default_rng(0),
-    )
-    ids, files = _ids(len(cohort.labels)), _atlas_files(atlas, affine)[0]
+    files = _atlas_files(atlas, affine)
     for seed, (name, uptake) in enumerate(zip(ids, cohort.data)):
         files[f"scans/{name}.nii.gz"] = _nifti(simulate_scan(atlas, uptake, seed), affine)
-    ages = generator.normal(68 + 4 * (cohort.labels == "patient"), 7).round().astype(int)
-    rows = list(zip(ids, cohort.labels, ages, generator.choice(["F", "M"], len(ids))))
-    files["participants.csv"] = table_bytes(
-        ["participant_id", "diagnosis", "age", "sex"], rows[:subjects], ","
-    )
-    return files | {"new.csv": table_bytes(["participant_id"], zip(ids[subjects:]))}
+
+    generator = np.random.default_rng(0)
+    mean_ages = np.where(cohort.labels == "patient", 72, 68)
+    ages = generator.normal(mean_ages, 7).round().astype(int)
+    sexes = generator.choice(["F", "M"], len(ids))
+    rows = list(zip(ids, cohort.labels, ages, sexes))
+    header = ["participant_id", "diagnosis", "age", "sex"]
+    files["participants.csv"] = table_bytes(header, rows[:_PET_SUBJECTS], ",")
+    files["new.csv"] = table_bytes(["participant_id"], [[name] for name in ids[_PET_SUBJECTS:]])
+    return files
 
 
-def _fmri_files(subjects: int = 100) -> dict[str, bytes]:
-    cohort = simulate_series(subjects, regions=24, frames=150, effect=2.0, classes=STAGES)
-    files, names = _atlas_files(*simulate_atlas(24))
-    for name, series in zip(_ids(subjects), cohort.data):
-        files[f"series/{name}.tsv"] = table_bytes(names, series.round(4).tolist())
-    return files | {
-        "participants.csv": table_bytes(["participant_id", "stage"], zip(_ids(subjects), cohort.labels), ",")
-    }
+def _fmri_files() -> Files:
+    ids = _ids(_FMRI_SUBJECTS)
+    cohort = simulate_series(len(ids), regions=_FMRI_REGIONS, frames=150, effect=2.0, classes=STAGES)
+    atlas, affine = simulate_atlas(_FMRI_REGIONS)
+    files = _atlas_files(atlas, affine)
+    for name, series in zip(ids, cohort.data):
+        files[f"series/{name}.tsv"] = table_bytes(_region_names(_FMRI_REGIONS), series.round(4).tolist())
+    files["participants.csv"] = table_bytes(["participant_id", "stage"], zip(ids, cohort.labels), ",")
+    return files
 
 
-def demo_files() -> dict[str, bytes]:
+def demo_files() -> Files:
     """Each file's content, by its path in the demo's folder."""
     cohorts = {"simulated-pet": _pet_files(), "simulated-fmri": _fmri_files()}
-    return {
-        f"{folder}/{name}": content for folder, files in cohorts.items() for name, content in files.items()
-    }
+    files = {}
+    for folder, contents in cohorts.items():
+        for name, content in contents.items():
+            files[f"{folder}/{name}"] = content
+    return files

@@ -20,7 +20,7 @@ def real_array(name: str, value: Any, least_axes: int = 1) -> Array:
     remedy = "Give a NumPy array of real numbers; for a sparse matrix, its .toarray()."
     try:
         if np.iscomplexobj(value):
-            raise InputError(f"{name} holds complex numbers", remedy)
+            raise TypeError
         array = np.asarray(value, dtype=np.float64)
     except (TypeError, ValueError):
         raise InputError(f"{name} is not an array of real numbers", remedy) from None

@@ -14,7 +14,8 @@ from eigenbrain.errors import InputError
 from eigenbrain.options.declaration import PathLike
 
 _PREFIX = ".eigenbrain-"
-_REMEDY = "Free some space, or choose another --out."
+_ANY_SCRATCH = _PREFIX + "[0-9a-f]" * 16
+_USUAL_MODE = 0o666  # Less the umask.
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,18 @@ class Stage:
         """A place in the scratch folder for one more file."""
         return self.scratch / secrets.token_hex(8)
 
-    def hold(self, content: bytes) -> Path:
+    def hold(self, content: bytes, mode: int = _USUAL_MODE) -> Path:
         """Put content on the disk, out of sight."""
         path = self.unused_path()
         with refusing_failures(self.folder):
+            path.touch(mode)
             path.write_bytes(content)
         return path
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, content: bytes, mode: int = _USUAL_MODE) -> None:
         """Make or replace one file of the folder. It is never seen in part."""
         with refusing_failures(self.folder):
-            self.hold(content).replace(self.folder / name)
+            self.hold(content, mode).replace(self.folder / name)
 
 
 @contextmanager
@@ -47,7 +49,8 @@ def refusing_failures(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot write here ({error.strerror or error})", _REMEDY, folder) from None
+        cause = f"Cannot write here ({error.strerror or error})"
+        raise InputError(cause, "Make room on this disk, or choose another folder.", folder) from None
 
 
 @contextmanager
@@ -67,7 +70,7 @@ def _owning(scratch: Path) -> Iterator[None]:
 
 def remove_abandoned(folder: Path) -> None:
     """Delete what killed runs left in a folder, since it may hold subject data."""
-    for scratch in folder.glob(f"{_PREFIX}*"):
+    for scratch in folder.glob(_ANY_SCRATCH):
         if scratch.is_dir():
             # A lock that cannot be had belongs to a run that is writing now, or to another user.
             with suppress(InputError), _owning(scratch):

@@ -1,0 +1,7 @@
+"""How long work runs: on which workers, with what progress display, and with which cache."""
+
+from eigenbrain.runtime.cache import Arrays
+from eigenbrain.runtime.context import Progress, running
+from eigenbrain.runtime.parallel import blas_threads, cached_map, parallel_map, worker_count
+
+__all__ = ["Arrays", "Progress", "blas_threads", "cached_map", "parallel_map", "running", "worker_count"]

@@ -74,7 +74,7 @@ def test_a_callers_joblib_backend_works(backend):
 
 @pytest.mark.parametrize("jobs", [0, 1.5, "all"])
 def test_jobs_must_be_a_count(jobs):
-    with pytest.raises(InputError, match="jobs cannot be"), running(jobs):
+    with pytest.raises(InputError, match="jobs.* cannot be"), running(jobs):
         pass
 
 

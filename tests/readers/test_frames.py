@@ -162,7 +162,7 @@ def framed_pet():
 
 def test_case_framed_pet(framed_pet):
     result = evaluate(framed_pet, "dx", positive="AD", models="auto", cv="1x5")
-    assert result.metrics["models"]["auto"]["auc"]["value"] == 1
+    assert result.metrics["models"]["auto"]["auc"] == 1
 
 
 def test_a_model_of_3d_scans_averages_frames(tmp_path, framed_pet):

@@ -1,7 +1,7 @@
 """Regional statistics of 3D scans, for callers who have files and no sheet."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -105,7 +105,7 @@ def regional_features(
         Naming every scan that cannot be measured.
     """
     files: list[Any] = [paths]
-    if np.iterable(paths) and not isinstance(paths, str):
+    if isinstance(paths, Iterable) and not isinstance(paths, str):
         files = list(paths)
     if not files:
         raise InputError("There are no scans", "Give the path of at least one.")

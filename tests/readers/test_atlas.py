@@ -15,6 +15,7 @@ NAME_LISTS = {
     "background.txt": "Background\na\nb\nc\nd",
     "networks.csv": "name,network\na,1\nb,1\nc,2\nd,2",
     "lut.txt": "# Colours\n0 Unknown 0 0 0 0\n3 a 10 3 3 0\n10 b 11 4 4 0\n11 c 3 5 5 0\n2001 d 9 6 6 0",
+    "colours.csv": "color,index,title\n#aa0000,3,a\n#00aa00,10,b\n#0000aa,11,c\n#aaaaaa,2001,d",
     "twice.txt": "3 a\n10 b\n10 b-proper\n11 c\n2001 d",
     "aal.xml": """<atlas>
         <label><index>3</index><name>a</name></label> <label><index>10</index><name>b</name></label>

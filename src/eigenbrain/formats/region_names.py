@@ -28,6 +28,10 @@ def _is_whole(cell: str) -> bool:
     return bool(re.fullmatch(r"\d+(\.0*)?", cell, re.ASCII))
 
 
+def _is_colour(cell: str) -> bool:
+    return bool(re.fullmatch(r"#[0-9a-fA-F]{6}([0-9a-fA-F]{2})?", cell.strip()))
+
+
 def _whole_numbers(cells: Sequence[str]) -> list[int]:
     return [int(float(cell)) for cell in cells]
 
@@ -61,7 +65,8 @@ def _rejoin_names(rows: Rows) -> Rows:
 
 def _read_rows(path: PathLike) -> Rows:
     grid = read_grid(path)
-    rows = [[tidy(cell) for cell in row[: extent(row)]] for row in grid.rows if not is_comment(row)]
+    entries = [row for row in grid.rows if not is_comment(row) or _is_colour(row[0])]
+    rows = [[tidy(cell) for cell in row[: extent(row)]] for row in entries]
     if not rows:
         raise InputError("There are no names in this file", "Give a label value and a name on each line.")
     if grid.delimiter == " ":
@@ -89,7 +94,11 @@ def _columns(rows: Rows) -> Columns:
 
 
 def _name_column(columns: Columns) -> tuple[str, ...]:
-    texts = {heading: cells for heading, cells in columns.items() if not all(map(is_number, cells))}
+    texts = {
+        heading: cells
+        for heading, cells in columns.items()
+        if not all(is_number(cell) or _is_colour(cell) for cell in cells)
+    }
     if not texts:
         raise InputError("No column holds region names", "Give a label value and a name on each line.")
     for heading in _NAME_HEADINGS:

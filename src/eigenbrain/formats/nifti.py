@@ -122,7 +122,7 @@ def _frame_seconds(header: Any) -> float | None:
         return None
     _, unit = header.get_xyzt_units()
     seconds = float(zooms[3]) * _SECONDS.get(unit, 0)
-    return seconds or None
+    return seconds if 0 < seconds < np.inf else None
 
 
 def open_image(path: PathLike) -> Image:

@@ -19,7 +19,7 @@ from joblib import Parallel, delayed
 from sklearn.metrics import roc_auc_score
 
 import eigenbrain
-from eigenbrain.models.stages import Split
+from eigenbrain.models.members import Split
 from eigenbrain.models.targets import Targets
 from eigenbrain.simulate import simulate_connectomes
 

@@ -17,7 +17,10 @@ ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
 #: Every model name with every kind of input that it takes.
 CASES = [
-    (entry.name, kind) for entry in MODELS if not entry.reads_covariates for kind in entry.estimator.takes
+    (entry.name, kind)
+    for entry in MODELS
+    for kind in entry.estimator.takes
+    if kind != "columns" and "classes" in entry.estimator.outcomes
 ]
 NEURAL = ("chebnet", "gcn")
 SAVABLE = [(name, kind) for name, kind in CASES if name not in NEURAL]

@@ -11,6 +11,7 @@ from eigenbrain import spectral
 from eigenbrain.cli import options
 from eigenbrain.models.catalogue import MODELS
 from eigenbrain.simulate.files import demo_files
+from eigenbrain.spelling import flag
 from eigenbrain.storage.results import ResultFolder
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -42,10 +43,8 @@ def test_links_lead_somewhere(name):
 
 
 def test_references_name_everything():
-    panels = (options.COHORT, options.READING, options.STUDY, options.VALIDATION, options.RUNNING)
-    assert [
-        name for panel in panels for name in panel if f"`--{name.replace('_', '-')}" not in TEXTS["cli"]
-    ] == []
+    flags = [option.flag or flag(name) for name, option in options.OPTIONS.items()]
+    assert [each for each in flags if f"`{each}" not in TEXTS["cli"]] == []
     assert [entry.name for entry in MODELS if f"`{entry.name}`" not in TEXTS["models"]] == []
     public = {*eigenbrain.__all__, *spectral.__all__} - {"__version__"}
     assert [name for name in public if f"`{name}" not in TEXTS["api"]] == []

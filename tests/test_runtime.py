@@ -87,7 +87,7 @@ def test_compiled_code_runs_where_nothing_can_be_cached():
 def test_processes_give_the_same_permutations():
     cohort = simulated_cohort("connectomes")
     options = {"positive": "patient", "models": "auto", "permutations": 60}
-    one, two = (evaluate(cohort, "group", jobs=jobs, **options).study.null_aucs["auto"] for jobs in (1, 2))
+    one, two = (evaluate(cohort, "group", jobs=jobs, **options).study.null_values["auto"] for jobs in (1, 2))
     assert np.array_equal(one, two)
 
 

@@ -3,6 +3,7 @@ from .api import extract as extract
 from .api import predict as predict
 from .api import train as train
 from .cohort.cohort import Cohort as Cohort
+from .data.inputs.base import Input as Input
 from .errors import EigenbrainWarning as EigenbrainWarning
 from .errors import InputError as InputError
 from .features.combat import ComBat as ComBat
@@ -11,10 +12,17 @@ from .models.catalogue import make_model as make_model
 from .models.estimators.entropy_classifier import EntropyKernelClassifier as EntropyKernelClassifier
 from .models.estimators.entropy_kernel import EntropyKernel as EntropyKernel
 from .models.estimators.filter_bank import FilterBankClassifier as FilterBankClassifier
+from .models.estimators.filter_bank import FilterBankRegressor as FilterBankRegressor
 from .models.estimators.glrt import GLRTClassifier as GLRTClassifier
 from .models.estimators.graph_spectrum import GraphSpectrumClassifier as GraphSpectrumClassifier
+from .models.estimators.regional_ridge import RegionalRegressor as RegionalRegressor
+from .models.estimators.stacked import StackedClassifier as StackedClassifier
+from .models.estimators.stacked import StackedRegressor as StackedRegressor
 from .readers.images.features import regional_features as regional_features
 from .runtime import running as running
 from .study.model_file import load_model as load_model
 from .study.model_file import save_model as save_model
+from .study.prediction import Prediction as Prediction
+from .study.result import Evaluation as Evaluation
+from .study.trained import TrainedModel as TrainedModel
 from .version import __version__ as __version__

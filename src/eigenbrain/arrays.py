@@ -53,3 +53,8 @@ def chunks(count: int, size: int) -> list[slice]:
 def natural_key(text: str) -> tuple[Any, str]:
     """Sorts sub-2 before sub-10, whatever the case."""
     return _NATURAL_ORDER(text), text
+
+
+def is_complete(values: Array, axis: int | tuple[int, ...]) -> Array:
+    """Where no value along some axes is NaN."""
+    return np.asarray(~np.isnan(values).any(axis))

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 #: Options whose Python form does not follow from the flag.
 IRREGULAR = {
     "--harmonise": "harmonise=True",
+    "--model": "models=",
     "--no-report": "report=False",
     "--regress": "regress=True",
     "--set": "settings=",
@@ -46,6 +47,9 @@ def _keyword(option: str) -> str:
 
 def _keyword_with_value(match: re.Match[str]) -> str:
     option, value = match.groups()
+    if option == "--set":
+        model, name, setting = re.split(r"[.=]", value, maxsplit=2)
+        return f'settings={{"{model}": {{"{name}": "{setting}"}}}}'
     if re.fullmatch(r"-?\d+(\.\d+)?", value):
         return _keyword(option) + value
     unquoted = value.strip("'")

@@ -79,7 +79,7 @@ def test_the_recorded_command_repeats_the_run(run, tmp_path, monkeypatch):
         (["--label", "group"], "--positive"),
         ([], "--label"),
         ([*TASK, "--regional", "absent.csv"], "absent.csv"),
-        ([*TASK, "--timeseries", "{id}.npy"], "cannot be combined"),
+        ([*TASK, "--timeseries", "{id}.npy", "--timeseries", "b/{id}.npy"], "Name each input"),
         ([*TASK, "--reference", "pons"], "does not apply"),
         ([*TASK, "--set", "nonsense"], "MODEL.NAME=VALUE"),
         ([*TASK, "--set", "auto.alpha=a,b"], "alpha"),
@@ -188,7 +188,7 @@ def test_a_model_holds_its_atlas_and_reference_and_refuses_others(run, tmp_path,
         "--out",
         model := tmp_path / "model",
     )
-    assert load_model(model).schema.relative_to == "the mean over 9,10"
+    assert load_model(model).imaging["regional"].relative_to == "the mean over 9,10"
     run("predict", model, *scan_files[:3], "--out", tmp_path / "a")
     run(
         "predict",

@@ -6,8 +6,9 @@ from sklearn.linear_model import Ridge as PlainRidge
 
 from eigenbrain import FilterBankClassifier
 from eigenbrain.models.bases import principal_axes, vector_basis
+from eigenbrain.models.folds import assign_folds
 from eigenbrain.models.ridge import PENALTIES, Ridge
-from eigenbrain.models.targets import Targets, assign_folds
+from eigenbrain.models.targets import ClassTargets
 from eigenbrain.spectral import normalised_laplacian
 
 
@@ -16,19 +17,21 @@ from eigenbrain.spectral import normalised_laplacian
 def test_closed_form_matches_refitting_without_each_person(features, persons):
     labels = np.arange(24) % 3
     X = np.random.default_rng(0).normal(size=(24, features)) + labels[:, None]
-    targets, scaled = Targets(labels, persons, 3), X / np.sqrt(X.var(0).sum())
+    targets, scaled = ClassTargets(labels, persons, 3), X / np.sqrt(X.var(0).sum())
     fit = Ridge(vector_basis(X.copy(), X[:2], None), persons)(targets)
 
     def refitted(penalty):
         predictions, priors = np.empty((24, 3)), np.empty((24, 3))
         for out in (persons == person for person in set(persons)):
-            predictions[out] = PlainRidge(penalty).fit(scaled[~out], targets.signs[~out]).predict(scaled[out])
-            priors[out] = targets.signs[~out].mean(0)
-        return targets.weights @ ((predictions - targets.signs) ** 2).sum(1), penalty, predictions - priors
+            predictions[out] = (
+                PlainRidge(penalty).fit(scaled[~out], targets.centred[~out]).predict(scaled[out])
+            )
+            priors[out] = targets.centred[~out].mean(0)
+        return targets.weights @ ((predictions - targets.centred) ** 2).sum(1), penalty, predictions - priors
 
     _, penalty, expected = min(map(refitted, PENALTIES))
     assert np.allclose(fit.held_out(), expected)
-    assert np.allclose(fit.test, PlainRidge(penalty).fit(scaled, targets.signs).predict(scaled[:2]))
+    assert np.allclose(fit.test, PlainRidge(penalty).fit(scaled, targets.centred).predict(scaled[:2]))
 
 
 def test_folds_keep_persons_whole_and_classes_even():

@@ -3,8 +3,8 @@ import pytest
 from helpers import refusal, sheet, write
 
 from eigenbrain import Cohort, InputError
+from eigenbrain.options.plan import Plan
 from eigenbrain.study.design import make_design
-from eigenbrain.study.plan import Plan
 
 
 def table(folder, *ids):
@@ -92,13 +92,14 @@ def test_duplicate_ids_and_data_stop_unless_one_person(tmp_path):
 
 def labelled(*labels, **plan):
     return make_design(
-        Cohort.from_arrays(np.arange(2.0 * len(labels)).reshape(-1, 2), {"dx": labels}), Plan("dx", **plan)
+        Cohort.from_arrays(np.arange(2.0 * len(labels)).reshape(-1, 2), {"dx": labels}),
+        Plan(label="dx", **plan),
     )
 
 
 def test_label_spellings_are_one_class():
     design = labelled("AD", "ad", " AD ", "CN", "CN", positive="aD")
-    assert (design.counts, design.positive) == ({"AD": 3, "CN": 2}, 0)
+    assert (design.counts, design.outcome.positive) == ({"AD": 3, "CN": 2}, 0)
 
 
 def test_empty_labels_are_left_out_and_need_no_file(tmp_path):

@@ -7,9 +7,10 @@ from sklearn import metrics as peer
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from eigenbrain import Cohort, InputError, evaluate, make_model
+from eigenbrain.models.outcomes import Classes
 from eigenbrain.simulate import simulate_connectomes, simulate_regional
-from eigenbrain.study.metrics import Tested as HeldOut
-from eigenbrain.study.metrics import class_aucs, measure
+from eigenbrain.study.metrics.classes import class_aucs, measure_classes
+from eigenbrain.study.metrics.held_out import HeldOut
 from eigenbrain.study.units import Units
 
 
@@ -112,11 +113,11 @@ def test_more_scans_of_the_same_persons_do_not_narrow_the_interval():
 def test_perfect_predictions_still_have_an_interval():
     labels = np.arange(20) % 2
     perfect = np.eye(2)[labels][None]
-    summary, _ = measure(
-        HeldOut(perfect, perfect, labels, np.zeros((1, 20)), Units(labels, np.arange(20)).bootstrap(0)),
-        ("a", "b"),
-        1,
+    weights = Units(labels, np.arange(20)).bootstrap(0)
+    held_out = HeldOut(
+        scores=perfect, estimates=perfect, observed=labels, groups=np.zeros((1, 20)), weights=weights
     )
+    summary = measure_classes(held_out, Classes(("a", "b"), positive=1)).summary
     assert summary["intervals"]["sensitivity"] == pytest.approx(
         [0.7225, 1], abs=1e-3
     )  # Wilson's, for 10 of 10.
@@ -167,10 +168,10 @@ def test_a_site_with_one_class_is_stated_and_gives_no_nan():
         (8, {"cv": "5x5"}, "4 persons, too few for 5 folds"),
         (4, {"cv": "loo"}, "too few"),
         (30, {"cv": "column:pair", "person": "half"}, "one fold"),
-        (30, {"cv": "site"}, "--site"),
-        (30, {"cv": "five"}, "--cv"),
+        (30, {"cv": "site"}, "site="),
+        (30, {"cv": "five"}, "cv="),
         (30, {"covariates": "group"}, "another role"),
-        (30, {"regress": True}, "--covariates"),
+        (30, {"regress": True}, "covariates="),
         (30, {"models": "tangent"}, "does not take regional"),
         (30, {"settings": {"glrt": {"graph": "knn"}}}, "not among the models"),
         (30, {"settings": {"auto": {"colour": 1}}}, "no parameter colour"),

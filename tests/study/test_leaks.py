@@ -25,7 +25,7 @@ def test_two_scans_of_each_person():
         X = noise(seed, 40)[persons] + 0.2 * noise(seed + 99, 80)
         return auto(X, {"participant_id": persons, "y": persons % 2}, **options)["auto"]
 
-    with pytest.raises(InputError, match="--person"):
+    with pytest.raises(InputError, match="person="):
         study(0)
     results = [study(seed, person="participant_id") for seed in range(8)]
     assert np.mean([own["auc"] for own in results]) == pytest.approx(0.5, abs=0.08)

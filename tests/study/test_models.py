@@ -20,7 +20,8 @@ from eigenbrain import (
     save_model,
     train,
 )
-from eigenbrain.storage.archive import FORMAT_VERSION
+from eigenbrain.models.catalogue import BY_TAG
+from eigenbrain.storage.upgrades import FORMAT_VERSION
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 NAMES = [f"r{n}" for n in range(12)]
@@ -42,7 +43,10 @@ def test_saved_files_open_with_the_same_scores(path, case, monkeypatch):
     model = load_model(path)
     cohort = Cohort.read(case["participants"], like=model, **case["read"])
     table = predict(model, cohort).predictions
-    assert np.allclose(table.filter(like="probability_"), case["probabilities"], rtol=0, atol=1e-9)
+    estimates = table.filter(
+        regex="^probability_" if "probabilities" in case else "^(predicted|lower|upper)$"
+    )
+    assert np.allclose(estimates, case.get("probabilities") or case["ranges"], rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize(("name", "kind"), SAVABLE)
@@ -52,7 +56,11 @@ def test_an_estimator_survives_its_file(tmp_path, name, kind):
     model = load_model(tmp_path / "model")
     assert np.allclose(model.predict_proba(X), estimator.predict_proba(X), atol=1e-12)
     assert np.array_equal(model.predict(X), estimator.predict(X))
-    assert (FIXTURES / f"format-{FORMAT_VERSION}" / f"{kind}.{name}.eigenbrain").exists()
+
+
+def test_every_estimator_has_a_file_of_the_current_format():
+    models = map(load_model, FIXTURES.glob(f"format-{FORMAT_VERSION}/*.eigenbrain"))
+    assert {part.estimator for model in models for part in model.parts.values()} == set(BY_TAG)
 
 
 @pytest.mark.parametrize(("name", "kept"), [("auto", 0), ("tangent", 0), ("svm", 0), ("entropy-kernel", 31)])

@@ -1,54 +1,83 @@
 """``eigenbrain evaluate``."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eigenbrain.cli.options import Participants, study_options, with_options
+from eigenbrain.cli.options import COHORT, STUDY, Participants, with_options
 from eigenbrain.cli.terminal import say, show_notes, show_table
 
+if TYPE_CHECKING:
+    from eigenbrain.study.result import Evaluation
+
+#: The metrics that the terminal shows after the main one, where they apply.
 _COLUMNS = {
+    "kappa": "Kappa",
     "balanced_accuracy": "Bal. acc.",
     "sensitivity": "Sens.",
     "specificity": "Spec.",
+    "r2": "R2",
+    "mae": "MAE",
     "added_auc": "Added",
+    "added_r2": "Added",
     "p_value": "p",
 }
 
 
-def _show(heading: str, rows: dict[str, dict[str, Any]]) -> None:
-    from eigenbrain.study.result import with_interval
+def _show_metrics(heading: str, rows: dict[str, dict[str, Any]], main: str) -> None:
+    from eigenbrain.study.metrics.tables import METRIC_TITLES, with_interval
 
-    keys = [key for key in _COLUMNS if any(key in own for own in rows.values())]
-    cells = [
-        [name, with_interval(own, "auc"), *(with_interval(own, key).split()[0] for key in keys)]
-        for name, own in rows.items()
-    ]
-    show_table([heading, "AUC (95% interval)", *(_COLUMNS[key] for key in keys)], cells)
+    shown = [key for key in _COLUMNS if any(key in metrics for metrics in rows.values())]
+    cells = []
+    for name, metrics in rows.items():
+        figures = [with_interval(metrics, key).split()[0] for key in shown]
+        cells.append([name, with_interval(metrics, main), *figures])
+    show_table([heading, f"{METRIC_TITLES[main]} (95% interval)", *(_COLUMNS[key] for key in shown)], cells)
 
 
-@with_options("Cohort", "Reading", "Study", "Validation", "Running")
+def _show(result: "Evaluation") -> None:
+    from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table, with_interval
+
+    table = metric_table(result.design.outcome)
+    headline = result.headline_metrics
+    show_notes(result.metrics["notes"], result.design.cohort.excluded)
+    if "held_out_sites" in headline:
+        _show_metrics(
+            f"Held-out site ({result.study.headline})", headline["held_out_sites"]["by_site"], table.main
+        )
+    _show_metrics("Model", result.metrics["models"], table.main)
+    if "inputs" in headline:
+        inputs = headline["inputs"].items()
+        rows = [
+            [name, with_interval(figures, "alone"), with_interval(figures, "added")]
+            for name, figures in inputs
+        ]
+        show_table(
+            [f"Input ({result.study.headline})", f"{METRIC_TITLES[table.added]} alone", "Added to the rest"],
+            rows,
+        )
+    say(*result.verdict())
+
+
+@with_options(*COHORT, *STUDY, "Validation", "Running")
 def evaluate(
     participants: Participants = None,
     *,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
     title: Annotated[str | None, typer.Option(help="The report's title.")] = None,
     report: Annotated[bool, typer.Option(help="Write report.html and its figures.")] = True,
-    **options: Any,
+    **typed: Any,
 ) -> None:
     """Cross-validate models, and write predictions, metrics and a report."""
     from eigenbrain import api
-    from eigenbrain.cli.work import load, working
+    from eigenbrain.cli.work import Request
     from eigenbrain.report.pages import REPORT
 
-    api.result_folder(out, "evaluate", report)
-    with working(options, out):
-        result = api.evaluate(
-            load(participants, options), **study_options(options), out=out, report=report, title=title
-        )
-    show_notes(result.metrics["notes"], result.design.cohort.excluded)
-    if held := result.headline_metrics.get("held_out_sites"):
-        _show(f"Held-out site ({result.study.headline})", held["by_site"])
-    _show("Model", result.metrics["models"])
-    say(*result.verdict(), f"Report: {out / REPORT}" if report else f"Results: {out}")
+    request = Request.typed(participants, typed)
+    api.evaluation_folder(out, report)
+    with request.working(out):
+        cohort = request.read_for_study()
+        result = api.evaluate(cohort, **request.study_arguments, out=out, report=report, title=title)
+    _show(result)
+    say(f"Report: {out / REPORT}" if report else f"Results: {out}")

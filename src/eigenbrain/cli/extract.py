@@ -1,40 +1,49 @@
 """``eigenbrain extract``."""
 
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from eigenbrain.cli.options import Participants, with_options
+from eigenbrain.cli.options import COHORT, Participants, with_options
 from eigenbrain.cli.terminal import say, show_notes
+from eigenbrain.spelling import flag
 
 
-@with_options("Cohort", "Reading", "Running")
+def _reading_words(arguments: Mapping[str, Any]) -> list[str]:
+    """Arguments of ``Cohort.read``, as the words of a command."""
+    words = []
+    for option, value in arguments.items():
+        if option == "participants":
+            words.append(str(value))
+        elif isinstance(value, Mapping):
+            words += [word for name, file in value.items() for word in (flag(option), f"{name}={file}")]
+        elif value is not None:
+            words += [flag(option), str(value)]
+    return words
+
+
+@with_options(*COHORT, "Running")
 def extract(
     participants: Participants = None,
     *,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the features.")],
-    **options: Any,
+    **typed: Any,
 ) -> None:
     """Write regional features or connectomes, in a form that the other commands read."""
     from eigenbrain import api
-    from eigenbrain.cli.work import load, working
+    from eigenbrain.cli.work import Request
 
-    api.result_folder(out, "extract")
-    with working(options, out):
-        cohort = load(participants, options)
-        paths = api.extract(cohort, out)
+    request = Request.typed(participants, typed)
+    api.extraction_folder(out)
+    with request.working(out):
+        cohort = request.read()
+        arguments = api.extract(cohort, out)
     show_notes(cohort.notes, cohort.excluded)
-    words = [
-        "eigenbrain",
-        "evaluate",
-        str(paths["participants"]),
-        f"--{cohort.description.without_voxels().kind}",
-        str(paths[cohort.description.without_voxels().kind]),
-    ]
-    words += [word for name in ("id", "person") if options[name] for word in (f"--{name}", options[name])]
+    words = _reading_words(arguments | {"id": request.source.id, "person": request.source.person})
     say(
         f"Wrote the features of {len(cohort)} scans. To use them, add --label and --out to:",
-        shlex.join(words),
+        shlex.join(["eigenbrain", "evaluate", *words]),
     )

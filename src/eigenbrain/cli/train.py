@@ -5,31 +5,36 @@ from typing import Annotated, Any
 
 import typer
 
-from eigenbrain.cli.options import Participants, study_options, with_options
+from eigenbrain.cli.options import COHORT, STUDY, Participants, with_options
 from eigenbrain.cli.terminal import say, show_notes
 from eigenbrain.errors import listing
 
 
-@with_options("Cohort", "Reading", "Study", "Running")
+@with_options(*COHORT, *STUDY, "Running")
 def train(
     participants: Participants = None,
     *,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The model file to write.")],
-    **options: Any,
+    **typed: Any,
 ) -> None:
     """Fit one model on every subject, and save it for predict."""
     from eigenbrain import api
-    from eigenbrain.cli.work import load, working
+    from eigenbrain.cli.work import Request
+    from eigenbrain.models.catalogue import RECOMMENDED
     from eigenbrain.study.model_file import require_replaceable
 
+    request = Request.typed(participants, typed)
     require_replaceable(out)
-    study = study_options(options)
-    with working(options):
-        cohort = load(participants, options)
-        model = api.train(cohort, model=study.pop("models") or "auto", out=out, **study)
-    show_notes([*cohort.notes, *model.notes], cohort.excluded)
-    counts = listing(f"{name} ({count})" for name, count in (model.counts or {}).items())
-    say(f"Trained {model.name} on {counts}, and wrote {out}. For its accuracy, use evaluate.")
+    arguments = request.study_arguments
+    name = arguments.pop("models") or RECOMMENDED
+    with request.working():
+        cohort = request.read_for_study()
+        model = api.train(cohort, model=name, out=out, **arguments)
+    show_notes(model.notes, cohort.excluded)
+    subjects = f"the {model.outcome.describe()} of {model.n_persons} persons"
+    if model.counts:
+        subjects = listing(f"{label} ({count})" for label, count in model.counts.items())
+    say(f"Trained {model.name} on {subjects}, and wrote {out}. For its accuracy, use evaluate.")
     if model.kept_subjects:
         say(
             f"This kernel model keeps the data of {model.kept_subjects} training subjects, without "

@@ -1,50 +1,80 @@
 """The steps that commands share: start the workers, check the sheet, and read the cohort."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from eigenbrain.api import CACHE
-from eigenbrain.cli.options import COHORT, READING, study_options
+from eigenbrain.cli.parsing import arguments_of
 from eigenbrain.cli.terminal import progress_display
-from eigenbrain.cohort.cohort import Cohort, label_column, read_cohort
+from eigenbrain.cohort.cohort import Cohort, read_cohort
 from eigenbrain.cohort.from_files import open_sheet
 from eigenbrain.data.description import Description
 from eigenbrain.errors import Findings
+from eigenbrain.options.declaration import picked
+from eigenbrain.options.plan import Plan
 from eigenbrain.options.source import Source, make_source
 from eigenbrain.runtime import running
-from eigenbrain.study.plan import Plan, check_plan
+from eigenbrain.study.plan import check_plan, completed
 
 
-@contextmanager
-def working(options: dict[str, Any], out: Path | None = None) -> Iterator[None]:
-    """Finished work is cached only where there is a results folder to keep it in."""
-    with (
-        progress_display() as progress,
-        running(options["jobs"], options["scheduler"], out and out / CACHE, progress),
-    ):
-        yield
+@dataclass(frozen=True)
+class Request:
+    """What a command was asked to do."""
 
+    source: Source
+    arguments: dict[str, Any]
 
-def source_of(participants: str | None, options: dict[str, Any]) -> Source:
-    given = {name: options[name] for name in (*COHORT, *READING)}
-    return make_source(
-        participants, given | {"label": options.get("label"), "classes": study_options(options)["classes"]}
-    )
+    @classmethod
+    def typed(cls, participants: str | None, typed: Mapping[str, Any]) -> "Request":
+        """From a command's options as they were typed."""
+        arguments = arguments_of(typed)
+        return cls(make_source(participants, arguments), arguments)
 
+    @property
+    def study_arguments(self) -> dict[str, Any]:
+        """The arguments that ``evaluate`` and ``train`` share with the command."""
+        return picked(Plan, self.arguments)
 
-def plan_of(source: Source, options: dict[str, Any]) -> Plan:
-    return replace(Plan(**study_options(options)), label=label_column(source, None))
+    @property
+    def plan(self) -> Plan:
+        """The study, completed from the source."""
+        return completed(Plan(**self.study_arguments), self.source)
 
+    @contextmanager
+    def working(self, out: Path | None = None) -> Iterator[None]:
+        """A block with workers. Finished work is cached only where there is a results folder."""
+        cache = None if out is None else out / CACHE
+        with (
+            progress_display() as progress,
+            running(self.arguments["jobs"], self.arguments["scheduler"], cache, progress),
+        ):
+            yield
 
-def load(participants: str | None, options: dict[str, Any], like: Description | None = None) -> Cohort:
-    """The cohort, or every problem. A study's options are checked before any imaging is read."""
-    source, findings = source_of(participants, options), Findings()
-    if "label" in options:
-        check_plan(open_sheet(source), plan_of(source, options), findings, graphs=bool(source.graphs))
+    def check_sheet(self, findings: Findings, with_outcome: bool = True) -> None:
+        """Add the problems of the study that show before any imaging is read."""
+        has_tables = any(options.regional for options in self.source.inputs.values())
+        check_plan(
+            open_sheet(self.source),
+            self.plan,
+            findings,
+            graphs=bool(self.source.graphs),
+            with_outcome=with_outcome,
+            with_columns=not has_tables,
+        )
+
+    def read(self, like: Mapping[str, Description] | None = None) -> Cohort:
+        """The cohort, or every problem."""
+        findings = Findings()
+        cohort = read_cohort(self.source, findings, like)
         findings.raise_problems()
-    cohort = read_cohort(source, findings, like and {"input": like})
-    findings.raise_problems()
-    return cohort
+        return cohort
+
+    def read_for_study(self) -> Cohort:
+        """``read``, once the study's options have been checked."""
+        findings = Findings()
+        self.check_sheet(findings)
+        findings.raise_problems()
+        return self.read()

@@ -11,11 +11,12 @@ from eigenbrain.cohort.audit import audit
 from eigenbrain.cohort.gathered import Gathered
 from eigenbrain.data.alignment import pair_inputs
 from eigenbrain.data.description import Description
+from eigenbrain.data.id_column import ID
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.inputs.from_arrays import infer_kind
 from eigenbrain.data.inputs.graphs import describe_graphs
 from eigenbrain.data.names import numbered
-from eigenbrain.data.participants import ID, Sheet, read_sheet
+from eigenbrain.data.participants import Sheet, read_sheet
 from eigenbrain.errors import Findings, InputError, require_choice
 from eigenbrain.features.graphs import as_graphs, as_stack
 from eigenbrain.formats.tables import table_from_columns

@@ -9,6 +9,8 @@ from eigenbrain.data.cleaning import Cleaning
 from eigenbrain.storage.records import record
 
 Scaling = Literal["atlas-mean", "reference", "none"]
+#: Where a column comes from: the sheet, or a subject's region coverage, scan length or set of inputs.
+Origin = Literal["sheet", "coverage", "length", "inputs"]
 
 
 @record("description")
@@ -45,6 +47,7 @@ class Description:
     node_labels: tuple[str, ...] = ()
     #: For each sheet column, its levels, or None where it is numeric.
     levels: tuple[tuple[str, ...] | None, ...] = ()
+    origins: tuple[Origin, ...] = ()
 
     @property
     def shape(self) -> tuple[int, ...]:

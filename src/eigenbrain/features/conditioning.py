@@ -7,6 +7,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array, divide, mean_present
 from eigenbrain.features.combat import SiteEffects, fit_site_effects
+from eigenbrain.features.standardising import standardised
 from eigenbrain.storage.records import record
 
 
@@ -16,7 +17,6 @@ class Confounds:
 
     sites: Array | None = None
     covariates: Array | None = None
-    frames: Array | None = None
     harmonise: bool = False
     regress: bool = False
 
@@ -25,10 +25,14 @@ class Confounds:
         return self.harmonise or self.regress
 
     def take(self, rows: Array) -> Self:
-        sites, covariates, frames = (
-            None if values is None else values[rows] for values in (self.sites, self.covariates, self.frames)
-        )
-        return replace(self, sites=sites, covariates=covariates, frames=frames)
+        """Those of some subjects."""
+        sites = None if self.sites is None else self.sites[rows]
+        covariates = None if self.covariates is None else self.covariates[rows]
+        return replace(self, sites=sites, covariates=covariates)
+
+    def for_input(self, is_imaging: bool, rows: Array) -> "Confounds":
+        """What the model of one input is told of the subjects who have it. Only imaging is adjusted."""
+        return self.take(rows) if is_imaging else Confounds()
 
     def covariate_matrix(self, count: int) -> Array:
         return np.empty((count, 0)) if self.covariates is None else self.covariates
@@ -77,6 +81,6 @@ def fit_conditioner(vectors: Array, confounds: Confounds, standardise: bool = Fa
             slopes = np.linalg.pinv(covariates) @ conditioner(vectors, confounds)
             conditioner = replace(conditioner, slopes=slopes)
     if standardise:
-        spread = conditioner(vectors, confounds).std(0)
-        conditioner = replace(conditioner, scale=divide(1.0, spread * (spread > 1e-10 * np.abs(fill))))
+        spread = standardised(conditioner(vectors, confounds)).spread
+        conditioner = replace(conditioner, scale=divide(1.0, spread))
     return conditioner

@@ -4,6 +4,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array, divide, upper_triangle
 from eigenbrain.features.graphs import nearest_neighbours
+from eigenbrain.features.standardising import real_spread
 
 GRAPHS = ("gaussian", "correlation", "knn")
 
@@ -12,8 +13,9 @@ def z_score_regions(features: Array) -> Array:
     """Each subject's features standardised across its regions (axis 1). Missing values stay missing."""
     counts = (~np.isnan(features)).sum(1, keepdims=True)
     centre = divide(np.nansum(features, 1, keepdims=True), counts)
-    spread = np.sqrt(divide(np.nansum((features - centre) ** 2, 1, keepdims=True), counts - 1))
-    return np.asarray((features - centre) * divide(1.0, spread * (spread > 1e-12 * np.abs(centre))))
+    centred = features - centre
+    spread = np.sqrt(divide(np.nansum(centred**2, 1, keepdims=True), counts - 1))
+    return np.asarray(centred * divide(1.0, real_spread(spread, centre)))
 
 
 def class_graph(

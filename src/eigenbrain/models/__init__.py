@@ -1,1 +1,1 @@
-"""Scikit-learn estimators, all built on the three stages in ``stages``."""
+"""The engine that every model runs on: stages, bases, ridge, heads, outcomes, fusion and the catalogue."""

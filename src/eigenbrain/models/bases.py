@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 from eigenbrain.arrays import Array, divide
 from eigenbrain.features.conditioning import Conditioner, Confounds, fit_conditioner
-from eigenbrain.models.stages import Embedding, Scorer, Split, Views
+from eigenbrain.models.members import Embedding, Scorer, Split, Views
 from eigenbrain.spectral.fourier import fix_signs
 from eigenbrain.storage.records import record
 

@@ -1,37 +1,41 @@
-"""The table from a model's name to its estimator."""
+"""The table from a model's name to its estimators."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from eigenbrain.arrays import Kind
-from eigenbrain.errors import InputError, listing
+from eigenbrain.errors import InputError, listing, require_choice
 from eigenbrain.models.estimators.baselines import LogisticBaseline, SVMBaseline
-from eigenbrain.models.estimators.columns import CovariateClassifier
+from eigenbrain.models.estimators.columns import ColumnsClassifier, ColumnsRegressor
 from eigenbrain.models.estimators.entropy_classifier import EntropyKernelClassifier
-from eigenbrain.models.estimators.filter_bank import FilterBankClassifier
+from eigenbrain.models.estimators.filter_bank import FilterBankClassifier, FilterBankRegressor
 from eigenbrain.models.estimators.glrt import GLRTClassifier
 from eigenbrain.models.estimators.graph_spectrum import GraphSpectrumClassifier
 from eigenbrain.models.estimators.neural import NeuralBaseline
+from eigenbrain.models.estimators.regional_ridge import RegionalRegressor
 from eigenbrain.models.estimators.tangent import TangentBaseline
-from eigenbrain.models.stages import StagedClassifier
+from eigenbrain.models.outcomes import OutcomeKind
+from eigenbrain.models.stages import StagedEstimator
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A named model. A name may have several entries, for different kinds of input."""
+    """A named model. A name has an entry for each estimator, which lists the inputs and outcomes it takes."""
 
     name: str
-    estimator: type[StagedClassifier]
+    estimator: type[StagedEstimator]
     description: str
     settings: dict[str, Any] = field(default_factory=dict)
-    #: Whether it is given the covariates and the site instead of imaging.
-    reads_covariates: bool = False
+    #: What a study gives it: the cohort's inputs, or the covariates and the site.
+    reads: Literal["inputs", "covariates"] = "inputs"
 
 
 _GLRT = "a graph-Fourier likelihood ratio test on each regional feature (Hu et al. 2016)"
 _FILTER_BANK = "ridge regression on the square root, logarithm and heat kernel of each connectome"
 _ENTROPY = "Fisher's discriminant on principal components of a Jensen-Shannon entropy kernel"
+_SPECTRUM = "kernel ridge regression on graph sizes and Bose-Einstein entropies"
+_COLUMNS = "ridge regression on sheet columns, together and each alone"
 _GLRT_PUBLISHED = {
     "alpha": 0.2,
     "n_frequencies": 3,
@@ -45,10 +49,12 @@ _ENTROPY_PUBLISHED = {"beta": 10, "n_components": 3, "shrinkage": 0, "recalibrat
 
 MODELS = (
     Entry("auto", GLRTClassifier, f"{_GLRT}, with ridge regression on the same features", {"ridge": True}),
+    Entry("auto", RegionalRegressor, "linear and Gaussian-kernel ridge regression on regional values"),
     Entry("auto", FilterBankClassifier, _FILTER_BANK),
-    Entry(
-        "auto", GraphSpectrumClassifier, "kernel ridge regression on graph sizes and Bose-Einstein entropies"
-    ),
+    Entry("auto", FilterBankRegressor, _FILTER_BANK),
+    Entry("auto", GraphSpectrumClassifier, _SPECTRUM),
+    Entry("auto", ColumnsClassifier, _COLUMNS),
+    Entry("auto", ColumnsRegressor, _COLUMNS),
     Entry("glrt", GLRTClassifier, _GLRT),
     Entry(
         "glrt-published", GLRTClassifier, "the likelihood ratio test as Pohl published it", _GLRT_PUBLISHED
@@ -58,45 +64,105 @@ MODELS = (
         "entropy-kernel-published", EntropyKernelClassifier, f"{_ENTROPY}, as published", _ENTROPY_PUBLISHED
     ),
     Entry("filter-bank", FilterBankClassifier, _FILTER_BANK),
+    Entry("filter-bank", FilterBankRegressor, _FILTER_BANK),
     Entry("logistic", LogisticBaseline, "L2 logistic regression on standardised values"),
     Entry("svm", SVMBaseline, "a support vector machine on standardised values"),
     Entry("tangent", TangentBaseline, "logistic regression in the tangent space of the connectomes"),
     Entry("chebnet", NeuralBaseline, "a Chebyshev graph convolutional network"),
     Entry("gcn", NeuralBaseline, "a graph convolutional network", {"layer": "gcn"}),
-    Entry("covariates", CovariateClassifier, "ridge regression without imaging", reads_covariates=True),
+    Entry("covariates", ColumnsClassifier, f"{_COLUMNS}, without imaging", reads="covariates"),
+    Entry("covariates", ColumnsRegressor, f"{_COLUMNS}, without imaging", reads="covariates"),
 )
-#: What ``evaluate`` runs when no model is named: the recommended model, the papers' method and a baseline.
-DEFAULT_MODELS: dict[Kind, tuple[str, ...]] = {
-    "regional": ("auto", "glrt-published", "logistic"),
-    "connectomes": ("auto", "entropy-kernel-published", "logistic"),
-    "graphs": ("auto", "entropy-kernel-published", "logistic"),
+#: The estimators that a model file can hold.
+BY_TAG = {entry.estimator.tag: entry.estimator for entry in MODELS if entry.estimator.tag}
+RECOMMENDED = "auto"
+#: The model that imaging has to add to.
+BASELINE = "covariates"
+_DEFAULT_CLASSIFIERS = (RECOMMENDED, "glrt-published", "entropy-kernel-published", "logistic")
+#: What ``evaluate`` runs when no model is named, as far as each takes the cohort's inputs and the outcome:
+#: the recommended model, the papers' method and a baseline.
+DEFAULT_MODELS: dict[OutcomeKind, tuple[str, ...]] = {
+    "classes": _DEFAULT_CLASSIFIERS,
+    "ordered": _DEFAULT_CLASSIFIERS,
+    "continuous": (RECOMMENDED, "ridge", "cpm"),
 }
+_OUTCOME_WORDS = {"classes": "classes", "ordered": "ordered classes", "continuous": "a number"}
 
 
-def find_entry(name: str, kind: Kind) -> Entry:
-    """The entry of a name for a kind of input."""
-    usable = {
-        entry.name: entry for entry in MODELS if kind in entry.estimator.takes or entry.reads_covariates
-    }
-    if name not in usable:
-        known = any(entry.name == name for entry in MODELS)
-        cause = f"The model {name} does not take {kind} input" if known else f"There is no model {name!r}"
-        raise InputError(cause, f"Choose from {listing(usable, 20)}.")
-    return usable[name]
+def entries_for(kinds: Sequence[Kind], outcome: OutcomeKind) -> dict[str, Entry]:
+    """The entry of each name that takes an outcome, and an input that serves as these kinds."""
+    entries: dict[str, Entry] = {}
+    for kind in kinds:  # The richest kind comes first, and wins.
+        for entry in MODELS:
+            if kind in entry.estimator.takes and outcome in entry.estimator.outcomes:
+                entries.setdefault(entry.name, entry)
+    return entries
 
 
-def make_model(name: str, kind: Kind, settings: Mapping[str, Any] | None = None) -> StagedClassifier:
-    """The estimator for a model name and a kind of input: "regional", "connectomes" or "graphs".
+def unusable(name: str, kinds: Sequence[Kind], outcome: OutcomeKind) -> InputError:
+    """Why a name has no entry for these kinds of input and this outcome."""
+    named = [entry for entry in MODELS if entry.name == name]
+    if not named:
+        cause = f"There is no model {name!r}"
+    elif not any(outcome in entry.estimator.outcomes for entry in named):
+        cause = f"The model {name} does not predict {_OUTCOME_WORDS[outcome]}"
+    else:
+        cause = f"The model {name} does not take {' or '.join(dict.fromkeys(kinds))} input"
+    choices = dict.fromkeys([*entries_for(kinds, outcome), BASELINE])
+    return InputError(cause, f"Choose from {listing(choices, 20)}.")
 
+
+def build(name: str, entries: Sequence[Entry], settings: Mapping[str, Any]) -> list[StagedEstimator]:
+    """The estimators of some entries. A setting goes to each that has it, and must reach at least one."""
+    estimators = [entry.estimator(**entry.settings) for entry in entries]
+    parameters = dict.fromkeys(key for estimator in estimators for key in estimator.get_params())
+    unknown = sorted(set(settings) - set(parameters))
+    if unknown:
+        cause = f"The model {name} has no parameter {listing(unknown)}"
+        raise InputError(cause, f"Its parameters are {listing(parameters, 20) or 'none'}.")
+    for estimator in estimators:
+        estimator.set_params(
+            **{key: value for key, value in settings.items() if key in estimator.get_params()}
+        )
+        estimator.check_parameters()
+    return estimators
+
+
+def make_model(
+    name: str, kind: Kind, settings: Mapping[str, Any] | None = None, *, outcome: OutcomeKind = "classes"
+) -> Any:
+    """The scikit-learn estimator behind a model's name.
+
+    Parameters
+    ----------
+    name : str
+        As for ``--model``, such as "auto".
+    kind : {"regional", "voxels", "connectomes", "graphs", "columns"}
+        The kind of input.
+    settings : dict, optional
+        Parameters to change.
+    outcome : {"classes", "ordered", "continuous"}
+        "continuous" gives a regressor. A classifier learns of an order in ``fit``.
+
+    Returns
+    -------
+    estimator
+        Not yet fitted.
+
+    Examples
+    --------
     >>> make_model("auto", "regional")
     GLRTClassifier(ridge=True)
     """
-    entry = find_entry(name, kind)
-    model = entry.estimator(**entry.settings)
-    if unknown := set(settings or {}) - set(model.get_params()):
-        raise InputError(
-            f"The model {name} has no parameter {listing(sorted(unknown))}",
-            f"Its parameters are {listing(model.get_params(), 20)}.",
-        )
-    model.set_params(**(settings or {})).check_parameters()
-    return model
+    require_choice("outcome", outcome, _OUTCOME_WORDS)
+    kinds: tuple[Kind, ...] = ("voxels", "regional") if kind == "voxels" else (kind,)
+    entries = entries_for(kinds, outcome) | entries_for_covariates(outcome)
+    if name not in entries:
+        raise unusable(name, kinds, outcome)
+    return build(name, [entries[name]], settings or {})[0]
+
+
+def entries_for_covariates(outcome: OutcomeKind) -> dict[str, Entry]:
+    """The entries that read covariates, and so run on any cohort."""
+    entries = entries_for(("columns",), outcome)
+    return {name: entry for name, entry in entries.items() if entry.reads == "covariates"}

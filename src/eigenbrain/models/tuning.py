@@ -8,21 +8,21 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.models.bases import Basis
-from eigenbrain.models.head import align
-from eigenbrain.models.stages import Fit, Member
-from eigenbrain.models.targets import Targets
+from eigenbrain.models.heads.classes import align
+from eigenbrain.models.members import Fit
+from eigenbrain.models.targets import ClassTargets
 
 #: From coordinates, targets and settings: coordinates x classes coefficients and intercepts for each setting.
-Solver = Callable[[Array, Targets, Sequence[Any]], list[tuple[Array, Array]]]
+Solver = Callable[[Array, ClassTargets, Sequence[Any]], list[tuple[Array, Array]]]
 
 
-def tuned(basis: Basis, solver: Solver, settings: Sequence[Any]) -> Member:
+def tuned(basis: Basis, solver: Solver, settings: Sequence[Any]) -> Callable[[ClassTargets], Fit]:
     """A member that takes the setting with the least held-out error on the inner folds."""
 
-    def learn(targets: Targets) -> Fit:
+    def learn(targets: ClassTargets) -> Fit:
         @cache
         def held_out() -> Array:
-            scores = np.full((len(settings), len(targets.labels), targets.n_classes), np.nan)
+            scores = np.full((len(settings), len(targets.values), targets.n_classes), np.nan)
             for train, test in targets.splits:
                 solutions = solver(basis.train[train], targets.take(train), settings)
                 scores[:, test] = [basis.train[test] @ weights + offsets for weights, offsets in solutions]

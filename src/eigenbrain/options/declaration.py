@@ -11,7 +11,7 @@ from eigenbrain.spelling import spelt
 PathLike = str | os.PathLike[str]
 #: Names as a list, or as text with commas.
 Names = str | Iterable[Any]
-ValueType = Literal["text", "names", "number", "whole", "switch"]
+ValueType = Literal["text", "names", "number", "whole", "switch", "settings"]
 Function = TypeVar("Function", bound=Callable[..., Any])
 _DOCSTRING_TYPES = {
     "text": "str",
@@ -19,6 +19,7 @@ _DOCSTRING_TYPES = {
     "number": "float",
     "whole": "int",
     "switch": "bool",
+    "settings": "dict of str to dict",
 }
 
 

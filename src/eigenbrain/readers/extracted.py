@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.data.description import Description
+from eigenbrain.data.id_column import ID
 from eigenbrain.data.inputs import Input
-from eigenbrain.data.participants import ID, Sheet
+from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
 from eigenbrain.formats.files import file_digest, opening
 from eigenbrain.formats.writing import table_bytes

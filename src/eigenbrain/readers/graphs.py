@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from eigenbrain.arrays import Array
+from eigenbrain.data.id_column import ID
 from eigenbrain.data.inputs.graphs import describe_graphs
-from eigenbrain.data.participants import ID, Sheet, read_sheet
+from eigenbrain.data.participants import Sheet, read_sheet
 from eigenbrain.errors import InputError
 from eigenbrain.features.graphs import Graph
 from eigenbrain.formats.files import opening, read_text

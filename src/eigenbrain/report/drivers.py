@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from eigenbrain.arrays import Array
 from eigenbrain.report.style import BLUE, VERMILION, WIDE, canvas, short, styled
-from eigenbrain.study.patterns import Explanation
+from eigenbrain.study.patterns import Explanation, explained_classes
 from eigenbrain.study.result import Evaluation
 
 _DIRECTIONS = ((-1, "Decreases", BLUE), (1, "Increases", VERMILION))
@@ -19,7 +19,7 @@ _MNI_LOW, _MNI_HIGH = (-90, -126, -72), (90, 90, 108)
 
 def _panels(result: Evaluation, found: Explanation, label: int) -> list[tuple[str, str, list[int]]]:
     """A title, a colour and the strongest features, for decreases and for increases."""
-    group, name = next(iter(found.groups)), short(result.design.classes[label])
+    group, name = next(iter(found.groups)), short(list(result.design.counts)[label])
     return [
         (f"{word} in {short(group)} toward {name}", colour, found.strongest(label, group, direction))
         for direction, word, colour in _DIRECTIONS
@@ -29,7 +29,7 @@ def _panels(result: Evaluation, found: Explanation, label: int) -> list[tuple[st
 @styled
 def plot_pattern(result: Evaluation) -> Figure | None:
     """The strongest decreases and increases. The figure on each bar is its stability over folds."""
-    found, labels = result.explanation, result.explained_classes[:_MOST_CLASSES]
+    found, labels = result.explanation, explained_classes(result.design)[:_MOST_CLASSES]
     if found is None:
         return None
     figure, grid = canvas(WIDE, 2.9 * len(labels), len(labels), 2, squeeze=False, sharex=True)
@@ -81,7 +81,7 @@ def plot_brain(result: Evaluation) -> Figure | None:
         if not schema.features
         else regions.repeat(len(schema.features))[:, None]
     )
-    labels = result.explained_classes[:_MOST_CLASSES]
+    labels = explained_classes(result.design)[:_MOST_CLASSES]
     figure = Figure((WIDE, 2.0 * len(labels)))
     for row, label in enumerate(labels):
         panels = _panels(result, found, label)

@@ -4,10 +4,11 @@ from eigenbrain.data.description import Description
 from eigenbrain.errors import listing
 from eigenbrain.readers.images.measure import LEAST_COVERAGE
 from eigenbrain.study.evaluation import MAIN, SITES, STACKED
-from eigenbrain.study.metrics import STRETCH, THRESHOLD_STRETCH
+from eigenbrain.study.metrics.intervals import STRETCH, THRESHOLD_STRETCH
 from eigenbrain.study.provenance import plain
 from eigenbrain.study.result import Evaluation
 from eigenbrain.study.units import DRAWS
+from eigenbrain.study.verdict import non_imaging_columns
 from eigenbrain.version import __version__
 
 #: Each is listed if the paragraph cites its key.
@@ -54,9 +55,7 @@ def _features(schema: Description) -> str:
 def _models(result: Evaluation) -> list[str]:
     sentences = []
     for name, candidate in result.study.candidates.items():
-        changed = [
-            f"{key} = {plain(value)}" for key, value in result.design.plan.settings.get(name, {}).items()
-        ]
+        changed = [f"{key} = {plain(value)}" for key, value in result.design.plan.settings_of(name).items()]
         role = ", named beforehand as the headline," * (name == result.study.headline)
         settings = f", with {listing(changed, 20)}" * bool(changed)
         sentences.append(f"The model {name}{role} was {candidate.description}{settings}.")
@@ -64,7 +63,7 @@ def _models(result: Evaluation) -> list[str]:
 
 
 def _validation(result: Evaluation) -> list[str]:
-    plan, runs, covariates = result.design.plan, result.study.runs, result.design.covariates
+    plan, runs, covariates = result.design.plan, result.study.runs, result.design.adjustment
     folds = runs[MAIN].folds
     text = [
         f"Models were assessed by {folds.scheme.describe()} (seed {plan.seed}), with all imputation, "
@@ -75,9 +74,9 @@ def _validation(result: Evaluation) -> list[str]:
     if plan.harmonise:
         text += ["Sites were harmonised by ComBat (Johnson et al. 2007), fitted on training features alone."]
     if plan.regress:
-        text += [f"Features were regressed on {listing(covariates.levels)} within the training set."]
+        text += [f"Features were regressed on {listing(covariates.covariate_names)} within the training set."]
     text += ["AUC pools scores that hold no class prior." if folds.pooled else "AUC is the mean over folds."]
-    if result.design.positive is None:
+    if result.metrics.get("positive") is None:
         text += ["It is the macro average of each class against the rest."]
     text += [
         f"Intervals come from {DRAWS} bootstrap samples of persons within class, with each arm stretched by "
@@ -86,7 +85,8 @@ def _validation(result: Evaluation) -> list[str]:
     ]
     if STACKED in runs:
         text += [
-            f"The added AUC compares the covariates alone ({listing(covariates.names)}) with a stack of them "
+            "The added AUC compares the covariates alone "
+            f"({listing(non_imaging_columns(result.study))}) with a stack of them "
             "and each model, fitted on inner held-out scores."
         ]
     if SITES in runs and runs[SITES] is not runs[MAIN]:

@@ -8,8 +8,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from eigenbrain.errors import listing
 from eigenbrain.report.methods import methods
+from eigenbrain.study.metrics.tables import METRIC_TITLES, with_interval
 from eigenbrain.study.prediction import Prediction
-from eigenbrain.study.result import METRIC_TITLES, Evaluation, with_interval
+from eigenbrain.study.result import Evaluation
 from eigenbrain.version import __version__
 
 REPORT = "report.html"

@@ -19,8 +19,10 @@ from eigenbrain.report.style import (
     short,
     styled,
 )
-from eigenbrain.study.metrics import Tested
-from eigenbrain.study.result import METRIC_TITLES, Evaluation
+from eigenbrain.study.metrics.held_out import HeldOut
+from eigenbrain.study.metrics.tables import METRIC_TITLES
+from eigenbrain.study.patterns import explained_classes
+from eigenbrain.study.result import Evaluation
 
 _RATES = np.linspace(0, 1, 201)
 
@@ -46,7 +48,7 @@ def _forests(rows: dict[str, dict[str, Any]], classes: int) -> Figure:
 @styled
 def plot_models(result: Evaluation) -> Figure:
     """Every model on the same folds. The dotted line is chance."""
-    return _forests(result.metrics["models"], len(result.design.classes))
+    return _forests(result.metrics["models"], len(list(result.design.counts)))
 
 
 @styled
@@ -56,15 +58,15 @@ def plot_sites(result: Evaluation) -> Figure | None:
     if held is None:
         return None
     sites = {f"{name} (n = {sum(own['persons'].values())})": own for name, own in held["by_site"].items()}
-    return _forests(sites | {"All sites": held}, len(result.design.classes))
+    return _forests(sites | {"All sites": held}, len(list(result.design.counts)))
 
 
-def _mean_roc(tested: Tested, label: int) -> Array:
+def _mean_roc(tested: HeldOut, label: int) -> Array:
     curves = []
     for scores, groups in zip(tested.scores[..., label], tested.groups):
         for group in np.unique(groups):
             rows = groups == group
-            if 0 < (actual := tested.labels[rows] == label).mean() < 1:
+            if 0 < (actual := tested.observed[rows] == label).mean() < 1:
                 false, true, _ = roc_curve(actual, scores[rows], sample_weight=tested.weights[rows, 0])
                 curves.append(np.interp(_RATES, false, true))
     return np.mean(curves, axis=0) if curves else np.full(len(_RATES), np.nan)
@@ -81,14 +83,14 @@ def _square(title: str, across: str, up: str) -> tuple[Figure, Any]:
 def plot_roc(result: Evaluation) -> Figure:
     """ROC curves, averaged over folds."""
     study, design = result.study, result.design
-    curves = [(name, name, design.positive or 0) for name in study.candidates]
-    if design.positive is None:
+    curves = [(name, name, explained_classes(design)[0]) for name in study.candidates]
+    if "positive" not in result.metrics:
         curves = [
-            (f"{name} against the rest", study.headline, label) for label, name in enumerate(design.classes)
+            (f"{name} against the rest", study.headline, label) for label, name in enumerate(design.counts)
         ]
     figure, axes = _square("ROC", "1 − specificity", "Sensitivity")
     for index, (title, model, label) in enumerate(curves):
-        sensitivities = np.append(0, _mean_roc(study.tested(model), label))
+        sensitivities = np.append(0, _mean_roc(study.held_out(model), label))
         axes.plot(np.append(0, _RATES), sensitivities, label=short(title), **line_style(index))
     axes.legend(loc="lower right")
     return figure
@@ -98,7 +100,10 @@ def plot_roc(result: Evaluation) -> Figure:
 def plot_confusion(result: Evaluation) -> Figure:
     """Persons by true and predicted class, averaged over repeats."""
     counts = np.array([list(row.values()) for row in result.headline_metrics["confusion"].values()])
-    shares, names = counts / counts.sum(1, keepdims=True), [short(name, 12) for name in result.design.classes]
+    shares, names = (
+        counts / counts.sum(1, keepdims=True),
+        [short(name, 12) for name in list(result.design.counts)],
+    )
     figure, axes = canvas(THIRD, THIRD)
     axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
     for (row, column), count in np.ndenumerate(counts):
@@ -115,18 +120,18 @@ def plot_confusion(result: Evaluation) -> Figure:
 @styled
 def plot_calibration(result: Evaluation) -> Figure:
     """Predicted probability against what was seen, in bins of equal size."""
-    tested = result.study.tested(result.study.headline)
+    tested = result.study.held_out(result.study.headline)
     figure, axes = _square(f"Calibration: {result.study.headline}", "Predicted probability", "Observed share")
-    for index, label in enumerate(result.explained_classes):
-        predicted = tested.probabilities[..., label].ravel()
-        actual = np.tile(tested.labels == label, len(tested.probabilities))
-        weights = np.tile(tested.weights[:, 0], len(tested.probabilities))
-        bins = np.array_split(np.argsort(predicted), np.clip(len(tested.labels) // 20, 3, 10))
+    for index, label in enumerate(explained_classes(result.design)):
+        predicted = tested.estimates[..., label].ravel()
+        actual = np.tile(tested.observed == label, len(tested.estimates))
+        weights = np.tile(tested.weights[:, 0], len(tested.estimates))
+        bins = np.array_split(np.argsort(predicted), np.clip(len(tested.observed) // 20, 3, 10))
         points = [
             [np.average(values[rows], weights=weights[rows]) for rows in bins]
             for values in (predicted, actual)
         ]
-        axes.plot(*points, label=short(result.design.classes[label]), **point_style(index))
+        axes.plot(*points, label=short(list(result.design.counts)[label]), **point_style(index))
     axes.legend(loc="upper left")
     return figure
 
@@ -134,7 +139,7 @@ def plot_calibration(result: Evaluation) -> Figure:
 @styled
 def plot_permutations(result: Evaluation) -> Figure | None:
     """The headline model's AUC when the whole procedure is repeated on shuffled labels."""
-    null, own = result.study.null_aucs.get(result.study.headline), result.headline_metrics
+    null, own = result.study.null_values.get(result.study.headline), result.headline_metrics
     if null is None:
         return None
     figure, axes = canvas(WIDE, 2.2)

@@ -26,7 +26,7 @@ def plot_class_graphs(result: Evaluation) -> Figure | None:
     """Each class's graph, its spectrum, and its three smoothest eigenvectors after the first."""
     if (graphs := result.class_graphs) is None:
         return None
-    classes = result.design.classes[:_MOST_CLASSES]
+    classes = list(result.design.counts)[:_MOST_CLASSES]
     figure, grid = canvas(
         WIDE, 0.3 + 1.8 * len(classes), len(classes), 3, squeeze=False, sharex="col", width_ratios=(1, 1.2, 2)
     )
@@ -53,7 +53,7 @@ def plot_energy(result: Evaluation) -> Figure | None:
     """The share of a signal's energy outside the K lowest frequencies of each class's graph, in training."""
     if (graphs := result.class_graphs) is None or graphs.residuals is None:
         return None
-    classes = result.design.classes[:_MOST_CLASSES]
+    classes = list(result.design.counts)[:_MOST_CLASSES]
     figure, [row] = canvas(WIDE, 2.5, columns=len(classes), squeeze=False, sharey=True)
     for axes, name, residuals in zip(row, classes, graphs.residuals):
         for index, (other, curve) in enumerate(zip(classes, residuals)):
@@ -76,7 +76,7 @@ def plot_embedding(result: Evaluation) -> Figure | None:
         return None
     figure, row = canvas(WIDE, 3.8, columns=2, subplot_kw={"projection": "3d"})
     for axes, (title, points) in zip(row, views.embeddings.items()):
-        for label, name in enumerate(result.design.classes):
+        for label, name in enumerate(list(result.design.counts)):
             axes.plot(
                 *points[views.labels == label].T,
                 linestyle="",
@@ -99,7 +99,7 @@ def plot_temperature(result: Evaluation) -> Figure | None:
         return None
     figure, (left, right) = canvas(WIDE, 2.8, columns=2)
     for label, (energies, occupied) in enumerate(views.levels):
-        name = short(result.design.classes[label])
+        name = short(list(result.design.counts)[label])
         left.plot(energies, np.log10(occupied), linewidth=0.5, markersize=3, label=name, **point_style(label))
     left.set(title="Occupation against energy", xlabel="Energy", ylabel="log₁₀ occupation")
     left.legend(loc="upper right")

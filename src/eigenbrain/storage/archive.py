@@ -15,30 +15,41 @@ from eigenbrain.formats.files import opening
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.storage.records import decode, encode
+from eigenbrain.storage.upgrades import FORMAT_VERSION, upgraded
 from eigenbrain.version import __version__
 
-#: Raised whenever the tag or the fields of a record change.
-FORMAT_VERSION = 2
 _INDEX = "eigenbrain.json"
+
+
+def _npy_bytes(array: Array) -> bytes:
+    file = io.BytesIO()
+    np.save(file, array, allow_pickle=False)
+    return file.getvalue()
 
 
 def archive_bytes(content: Any, what: str) -> bytes:
     """``what`` says in a word what the archive holds. Equal content gives equal bytes."""
-    buffer, names = io.BytesIO(), dict[str, str]()
+    buffer = io.BytesIO()
+    names: dict[str, str] = {}
     with zipfile.ZipFile(buffer, "w") as archive:
 
         def add(name: str, data: bytes) -> None:
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
 
         def store(array: Array) -> str:
-            if (key := fingerprint(array)) not in names:
+            key = fingerprint(array)
+            if key not in names:
                 names[key] = f"arrays/{len(names)}.npy"
-                np.save(file := io.BytesIO(), array, allow_pickle=False)
-                add(names[key], file.getvalue())
+                add(names[key], _npy_bytes(array))
             return names[key]
 
-        index = {"holds": what, "format_version": FORMAT_VERSION, "written_by": __version__}
-        add(_INDEX, json.dumps(index | {"content": encode(content, store)}, indent=1).encode())
+        index = {
+            "holds": what,
+            "format_version": FORMAT_VERSION,
+            "written_by": __version__,
+            "content": encode(content, store),
+        }
+        add(_INDEX, json.dumps(index, indent=1).encode())
     return buffer.getvalue()
 
 
@@ -52,15 +63,14 @@ def is_archive(path: PathLike) -> bool:
 
 
 def read_archive(path: PathLike, what: str) -> Any:
-    """The content of an archive that holds a ``what``."""
+    """The content of an archive that holds a ``what``, in this or any earlier format."""
     with opening(path, f"an eigenbrain {what}"), zipfile.ZipFile(path) as archive:
         require_within("bytes of array data", sum(part.file_size for part in archive.infolist()))
         require_within("bytes of text or spreadsheet", archive.getinfo(_INDEX).file_size)
         index = json.loads(archive.read(_INDEX))
-        if index["format_version"] > FORMAT_VERSION:
-            cause = (
-                f"This file has format {index['format_version']}, newer than the {FORMAT_VERSION} known here"
-            )
+        version = index["format_version"]
+        if version > FORMAT_VERSION:
+            cause = f"This file has format {version}, newer than the {FORMAT_VERSION} known here"
             raise InputError(cause, f"Upgrade eigenbrain to {index['written_by']} or later.")
         if index["holds"] != what:
             raise InputError(f"This file holds a {index['holds']}, not a {what}", "Check the path.")
@@ -69,4 +79,4 @@ def read_archive(path: PathLike, what: str) -> Any:
             data = archive.read(name)  # Whole, so that its CRC is checked.
             return read_npy(io.BytesIO(data), len(data))
 
-        return decode(index["content"], fetch)
+        return decode(upgraded(index["content"], version), fetch)

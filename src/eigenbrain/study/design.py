@@ -1,153 +1,145 @@
-"""A cohort under a plan: who takes part, as what, and with which models."""
+"""A cohort under a plan: who takes part, with what outcome, and beside which covariates."""
 
-import os
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from eigenbrain.arrays import Array, natural_key
-from eigenbrain.cohort.cohort import Cohort, label_column
+from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.cohort.persons import find_persons, signatures
+from eigenbrain.data.description import Description
+from eigenbrain.data.inputs import Input
 from eigenbrain.errors import Findings, InputError, listing
-from eigenbrain.features.conditioning import Confounds
-from eigenbrain.models.catalogue import DEFAULT_MODELS, find_entry, make_model
-from eigenbrain.models.stages import StagedClassifier
+from eigenbrain.models.outcomes import Outcome
+from eigenbrain.models.targets import Targets
 from eigenbrain.options.declaration import names_of
-from eigenbrain.readers.connectomes.reader import read_adjacency
-from eigenbrain.study.covariates import Covariates, learn_covariates
-from eigenbrain.study.plan import Plan, check_plan, chosen_classes
-from eigenbrain.study.splits import Folds, Scheme, make_folds, persons_by_class
+from eigenbrain.options.plan import Plan
+from eigenbrain.spelling import spelt
+from eigenbrain.study.covariates import (
+    Adjustment,
+    describe_baseline,
+    describe_columns,
+    learn_adjustment,
+    read_columns,
+)
+from eigenbrain.study.outcome_choice import choose_outcome, rows_without_outcome
+from eigenbrain.study.plan import check_plan, completed, covariate_columns, site_column
 
-COVARIATES = "covariates"
-
-
-@dataclass(frozen=True)
-class Candidate:
-    """A named model with what it is given."""
-
-    name: str
-    description: str
-    estimator: StagedClassifier
-    data: Any
-    confounds: Confounds
+#: The input that ``--with`` makes is called after its option.
+WITH = "with"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Design:
-    """The cohort holds labelled rows only, sorted by ID so that the order of the files changes nothing."""
+    """The cohort holds the rows with an outcome, sorted by ID so that the order of files changes nothing."""
 
     cohort: Cohort
     plan: Plan
-    classes: tuple[str, ...]
-    positive: int | None
-    labels: Array
-    persons: Array
-    covariates: Covariates
+    outcome: Outcome
+    #: The outcome and the person of every row.
+    targets: Targets
+    #: What the models are given: the cohort's inputs, and any columns of ``--with``.
+    inputs: dict[str, Input]
+    adjustment: Adjustment
 
     @cached_property
     def sites(self) -> Array | None:
-        return self.covariates.site_of(self.cohort.sheet) if self.plan.site else None
+        """Each row's site, if the study has sites."""
+        if self.adjustment.site is None:
+            return None
+        return self.adjustment.site_of(self.cohort.sheet)
+
+    @cached_property
+    def baseline(self) -> Description:
+        """The columns that imaging has to add to."""
+        return describe_baseline(self.cohort, self.adjustment)
+
+    @property
+    def n_persons(self) -> int:
+        """How many persons take part."""
+        return int(self.targets.persons.max()) + 1
 
     @property
     def counts(self) -> dict[str, int]:
-        """Persons in each class."""
-        return dict(
-            zip(self.classes, persons_by_class(self.labels, self.persons, len(self.classes)).tolist())
+        """Persons in each class; empty for a continuous outcome."""
+        return self.outcome.counts(self.targets)
+
+
+def _in_fixed_order(cohort: Cohort, rows: list[int], outcome_text: Array) -> Array:
+    """Rows by ID. Those of one ID go by their data, since nothing else need tell them apart."""
+    ties = np.zeros(len(cohort))
+    if len(set(cohort.ids)) < len(cohort):
+        ties = sum((signatures(each.values) for each in cohort.inputs.values()), ties)
+    return np.array(
+        sorted(rows, key=lambda row: (natural_key(str(cohort.ids[row])), ties[row], outcome_text[row]))
+    )
+
+
+def _with_outcome(cohort: Cohort, plan: Plan, outcome: Outcome) -> Cohort:
+    left_out = rows_without_outcome(cohort.sheet, plan)
+    excluded = [*cohort.excluded, *((cohort.ids[row], reason) for row, reason in left_out.items())]
+    excluded.sort(key=lambda pair: natural_key(pair[0]))
+    kept = [row for row in range(len(cohort)) if row not in left_out]
+    rows = _in_fixed_order(cohort, kept, cohort.sheet.categories(str(outcome.column)))
+    return replace(cohort.take(rows), excluded=tuple(excluded))
+
+
+def _note_spellings(cohort: Cohort, classes: list[str], column: str, findings: Findings) -> None:
+    spellings = Counter(cohort.sheet.text(column))
+    if classes and spellings.keys() - set(classes):
+        findings.notes.append(
+            f"The labels {listing(sorted(spellings))} were read as the classes {listing(classes)}."
         )
 
-    def folds(self, scheme: Scheme, skip_untrainable: bool = False) -> Folds:
-        column = (self.cohort.sheet.categories(scheme.column), self.cohort.ids) if scheme.column else None
-        return make_folds(
-            scheme, self.labels, self.persons, self.classes, self.plan.seed, column, skip_untrainable
-        )
 
-    def candidate(self, name: str) -> Candidate:
-        """The model of a name, with its settings, if it can run on this cohort."""
-        cohort, settings = self.cohort, dict(self.plan.settings.get(name, {}))
-        entry = find_entry(name, cohort.description.without_voxels().kind)
-        if entry.reads_covariates:
-            if not self.covariates.names:
-                raise InputError("The covariates model has no columns", "Give --covariates or --site.")
-            estimator = make_model(name, "regional", settings | {"widths": self.covariates.widths})
-            return Candidate(
-                name, entry.description, estimator, self.covariates.model_input(cohort), Confounds()
-            )
-        if isinstance(graph := settings.get("graph"), str | os.PathLike) and "." in str(graph):
-            settings["graph"] = read_adjacency(graph, cohort.description)
-        if cohort.description.matrices and "matrices" in entry.estimator().get_params():
-            settings.setdefault("matrices", cohort.description.matrices)
-        estimator, confounds = (
-            make_model(name, cohort.description.without_voxels().kind, settings),
-            self.covariates.confounds(cohort),
-        )
-        if confounds.adjusts and not estimator.has_vectors:
-            cause = f"The model {name} has no feature vectors for --regress or --harmonise to act on"
-            raise InputError(cause, "Choose another model, or leave the option out.")
-        return Candidate(name, entry.description, estimator, cohort.data, confounds)
-
-    def model_names(self, notes: list[str]) -> list[str]:
-        """The named models or else the defaults, then the covariates alone if there are any."""
-        names = list(self.plan.named_models)
-        for name in () if names else DEFAULT_MODELS[self.cohort.description.without_voxels().kind]:
-            if (self.plan.regress or self.plan.harmonise) and not find_entry(
-                name, self.cohort.description.without_voxels().kind
-            ).estimator.has_vectors:
-                notes.append(f"The model {name} was not run: it has no feature vectors to adjust.")
-            else:
-                names.append(name)
-        return list(dict.fromkeys(names + [COVARIATES] * bool(self.plan.site or self.plan.covariate_names)))
+def _inputs(cohort: Cohort, plan: Plan) -> dict[str, Input]:
+    inputs = dict(cohort.inputs)
+    if not names_of(plan.with_):
+        return inputs
+    if WITH in inputs:
+        raise InputError(f"An input is called {WITH}, as the columns of --with are", "Give it another name.")
+    return inputs | {WITH: read_columns(cohort, describe_columns(cohort.sheet, names_of(plan.with_)))}
 
 
-def require_settings_used(settings: Mapping[str, object], names: list[str]) -> None:
-    if idle := [name for name in settings if name not in names]:
-        raise InputError(
-            f"--set names {listing(idle)}, which is not among the models {listing(names)}",
-            "Add it with --model.",
-        )
+def require_cohort(cohort: object) -> None:
+    """Refuse anything but a cohort."""
+    if not isinstance(cohort, Cohort):
+        cause = f"Expected a Cohort, got {type(cohort).__name__}"
+        raise InputError(cause, "Make one with Cohort.read or Cohort.from_arrays.")
 
 
 def make_design(cohort: Cohort, plan: Plan) -> Design:
     """Check a plan against a cohort. What the plan leaves open is taken from how the cohort was read."""
-    if not isinstance(cohort, Cohort):
-        raise InputError(
-            f"Expected a Cohort, got {type(cohort).__name__}",
-            "Make one with Cohort.read or Cohort.from_arrays.",
-        )
-    source, findings = cohort.source, Findings()
-    plan = replace(
-        plan,
-        label=label_column(source, plan.label),
-        classes=source.classes if plan.classes is None else plan.classes,
-        person=plan.person or source.person,
-    )
-    check_plan(cohort.sheet, plan, findings, cohort.description.without_voxels().kind == "graphs")
+    require_cohort(cohort)
+    plan = completed(plan, cohort.source)
+    graphs = any("graphs" in each.kinds for each in cohort.inputs.values())
+    findings = Findings()
+    check_plan(cohort.sheet, plan, findings, graphs=graphs)
     findings.raise_problems()
-    classes, positive = chosen_classes(
-        cohort.sheet, plan, cohort.description.without_voxels().kind == "graphs"
-    )
-    left_out = cohort.sheet.unlabelled(str(plan.label), names_of(plan.classes))
-    excluded = (*cohort.excluded, *((cohort.ids[row], reason) for row, reason in left_out.items()))
-    names, kept = (
-        cohort.sheet.categories(str(plan.label)),
-        [row for row in range(len(cohort)) if row not in left_out],
-    )
-    ties = signatures(cohort.data) if len(set(cohort.ids)) < len(cohort) else np.zeros(len(cohort))
-    rows = np.array(sorted(kept, key=lambda row: (natural_key(str(cohort.ids[row])), ties[row], names[row])))
-    cohort, labels = cohort.take(rows), np.array([classes.index(name) for name in names[rows]])
+    outcome = choose_outcome(cohort.sheet, plan, graphs)
+    site = site_column(cohort.sheet, plan)
+    cohort = _with_outcome(cohort, plan, outcome)
     persons = find_persons(cohort.sheet, cohort.inputs, plan.person, findings)
     with findings.collecting():
-        covariates = learn_covariates(cohort, plan.covariate_names, plan.site, plan.regress, plan.harmonise)
-    findings.raise_problems()
-    if (spelt := Counter(cohort.sheet.text(str(plan.label)))).keys() - set(classes):
-        findings.notes.append(
-            f"The labels {listing(sorted(spelt))} were read as the classes {listing(classes)}."
+        adjustment = learn_adjustment(
+            cohort.sheet,
+            covariates=covariate_columns(plan),
+            site=site,
+            regress=plan.regress,
+            harmonise=plan.harmonise,
         )
-    notes = tuple(dict.fromkeys([*cohort.notes, *findings.notes]))
-    cohort = replace(
-        cohort, excluded=tuple(sorted(excluded, key=lambda pair: natural_key(pair[0]))), notes=notes
+        inputs = _inputs(cohort, plan)
+    findings.raise_problems()
+    targets = outcome.targets(outcome.values(cohort.sheet), persons)
+    _note_spellings(cohort, list(outcome.counts(targets)), str(outcome.column), findings)
+    notes = tuple(dict.fromkeys([*cohort.notes, *map(spelt, findings.notes)]))
+    return Design(
+        cohort=replace(cohort, notes=notes),
+        plan=plan,
+        outcome=outcome,
+        targets=targets,
+        inputs=inputs,
+        adjustment=adjustment,
     )
-    return Design(cohort, plan, classes, positive, labels, persons, covariates)

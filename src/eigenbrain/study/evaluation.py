@@ -1,189 +1,155 @@
-"""A whole evaluation: every model on the same folds, with comparisons, confounds and permutations."""
+"""Running a study: every model on the same folds, with sites held out and with permutations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from eigenbrain.arrays import Array, natural_key
 from eigenbrain.errors import listing
-from eigenbrain.models.layout import describe
-from eigenbrain.study.crossval import Outcome, Runner, gather, stack
-from eigenbrain.study.design import COVARIATES, Candidate, Design, require_settings_used
-from eigenbrain.study.metrics import Tested, class_aucs, difference, measure
-from eigenbrain.study.patterns import Explanation, explain
+from eigenbrain.models.fusion import Scored
+from eigenbrain.study.candidates import Candidate, study_candidates
+from eigenbrain.study.crossval import Runner
+from eigenbrain.study.design import Design
+from eigenbrain.study.folding import make_folds
+from eigenbrain.study.metrics.held_out import HeldOut
+from eigenbrain.study.metrics.tables import metric_table
 from eigenbrain.study.splits import Folds, Scheme, parse_cv
-from eigenbrain.study.units import Units
+from eigenbrain.study.units import bootstrap_weights, permutations
 
-MAIN, SITES, STACKED = "main", "sites", "stacked"
+#: The runs: the folds that were asked for, each site held out, and the folds on which stacks are compared.
+MAIN = "main"
+SITES = "sites"
+STACKED = "stacked"
 
 
 @dataclass(frozen=True)
 class Run:
-    """Every model's outcomes on one set of folds."""
+    """Every model's work on one set of folds."""
 
     folds: Folds
-    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)
-
-    def gathered(self, model: str, what: str) -> Array:
-        """Repeats x rows x classes ``scores`` or ``probabilities``."""
-        return gather(self.folds, [getattr(outcome, what) for outcome in self.outcomes[model]])
+    scored: dict[str, list[Scored]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Study:
-    """The raw material of a result. ``runs`` holds the main folds, and held-out sites if there are sites."""
+    """The raw material of a result."""
 
     design: Design
     candidates: dict[str, Candidate]
     runs: dict[str, Run]
-    #: Each tested model's AUC under every permutation of the labels.
-    null_aucs: dict[str, Array]
     notes: list[str]
     #: Each row's weight in the estimate, and then in each bootstrap sample.
     weights: Array
+    #: Each tested model's main metric under every permutation of the outcome.
+    null_values: dict[str, Array] = field(default_factory=dict)
 
     @property
     def headline(self) -> str:
         """The model named first, so never the best in hindsight."""
         return next(iter(self.candidates))
 
-    def tested(self, model: str, run: str = MAIN, scores: Array | None = None) -> Tested:
-        own = self.runs[run]
-        scores = own.gathered(model, "scores") if scores is None else scores
-        return Tested(
-            scores, own.gathered(model, "probabilities"), self.design.labels, own.folds.groups, self.weights
+    @property
+    def baseline(self) -> str | None:
+        """The model that reads no imaging, if one ran."""
+        return next((name for name, each in self.candidates.items() if not each.reads_imaging), None)
+
+    def held_out(self, model: str, run: str = MAIN) -> HeldOut:
+        """A model's predictions in a run."""
+        return self.collect(self.runs[run].scored[model], run)
+
+    def collect(self, scored: Sequence[Scored], run: str) -> HeldOut:
+        """Any work on the folds of a run, as predictions for each row."""
+        folds = self.runs[run].folds
+        return HeldOut(
+            scores=folds.gather([each.scores for each in scored]),
+            estimates=folds.gather([each.estimates for each in scored]),
+            observed=self.design.targets.values,
+            groups=folds.groups,
+            weights=self.weights,
         )
 
-    def explanation(self) -> Explanation | None:
-        """The activation pattern of the headline model, if it reads imaging."""
-        if self.headline == COVARIATES:
-            return None
-        cohort, run = self.design.cohort, self.runs[MAIN]
-        data, layout = describe(
-            cohort.data, (cohort.description.without_voxels().kind,), self.candidates[self.headline].estimator
+
+def _site_run(design: Design, sites: Array, main: Run, notes: list[str]) -> Run | None:
+    names = sorted(set(sites.tolist()), key=natural_key)
+    folds = make_folds(design, Scheme("site", column=design.adjustment.site), skip_untrainable=True)
+    kept_in = [name for name in names if name not in {fold.name for fold in folds.folds}]
+    if kept_in:
+        notes.append(
+            f"These sites are not held out, because too few would be left to train: {listing(kept_in)}."
         )
-        held_out = [outcome.held_out for outcome in run.outcomes[self.headline]]
-        return explain(data, cohort.description, layout, [fold.train for fold in run.folds.folds], held_out)
+    uniform = [name for name in names if np.ptp(design.targets.values[sites == name]) == 0]
+    if uniform and design.counts:
+        notes.append(
+            f"These sites have one class, so they have no AUC and count in accuracy only: {listing(uniform)}."
+        )
+    if not folds.folds:
+        return None
+    return main if main.folds.scheme.kind == "site" else Run(folds)
 
 
-def plan_runs(design: Design, with_covariates: bool, notes: list[str]) -> dict[str, Run]:
+def _stacked_run(design: Design, main: Run, notes: list[str]) -> Run:
+    if not main.folds.pooled:
+        return main
+    # Pooled, the rate of a site or a sex always leans against the subject who was left out of it.
+    n_folds = min([5, *design.counts.values()])
+    notes.append(
+        f"What an input adds is measured on 5x{n_folds} folds, because pooling understates covariates."
+    )
+    return Run(make_folds(design, Scheme("stratified", n_repeats=5, n_folds=n_folds)))
+
+
+def plan_runs(design: Design, candidates: dict[str, Candidate], notes: list[str]) -> dict[str, Run]:
     """The folds of every run, which are checked before any model is fitted."""
-    plan = design.plan
-    runs = {MAIN: Run(design.folds(scheme := parse_cv(plan.cv, plan.site)))}
-    if runs[MAIN].folds.pooled:
-        notes.append("The folds lack classes, so AUC pools their scores, which hold no class prior.")
+    main = Run(make_folds(design, parse_cv(design.plan.cv, design.adjustment.site)))
+    runs = {MAIN: main}
+    if main.folds.pooled:
+        notes.append(metric_table(design.outcome).pooling_note)
     if design.sites is not None:
-        names = sorted(set(design.sites.tolist()), key=natural_key)
-        folds = design.folds(Scheme("site", column=plan.site), skip_untrainable=True)
-        if folds.folds:
-            runs[SITES] = runs[MAIN] if scheme.kind == "site" else Run(folds)
-        if kept := [name for name in names if name not in {fold.name for fold in folds.folds}]:
-            notes.append(
-                "These sites are not held out, because too few persons would "
-                f"be left to train: {listing(kept)}."
-            )
-        if single := [name for name in names if np.ptp(design.labels[design.sites == name]) == 0]:
-            notes.append(
-                "These sites have one class, so they have no AUC and "
-                f"count in accuracy only: {listing(single)}."
-            )
-    if with_covariates:
-        runs[STACKED] = runs[MAIN]
-        # Pooled, the rate of a site or a sex always leans against the subject who was left out of it.
-        if runs[MAIN].folds.pooled:
-            count = min(5, *design.counts.values())
-            runs[STACKED] = Run(design.folds(Scheme("stratified", 5, count)))
-            notes.append(
-                f"What imaging adds is measured on 5x{count} folds, "
-                "because pooling understates the covariates."
-            )
+        site_run = _site_run(design, design.sites, main, notes)
+        if site_run is not None:
+            runs[SITES] = site_run
+    has_baseline = len({each.reads_imaging for each in candidates.values()}) > 1
+    if has_baseline or any(len(each.inputs) > 1 for each in candidates.values()):
+        runs[STACKED] = _stacked_run(design, main, notes)
     return runs
+
+
+def _null_values(study: Study, runner: Runner, shuffles: Array) -> Array:
+    table = metric_table(study.design.outcome)
+    folds = study.runs[MAIN].folds
+    values = []
+    for scores, observed in zip(runner.permute(folds, shuffles), shuffles):
+        shuffled = HeldOut(
+            scores=scores,
+            estimates=scores,
+            observed=observed,
+            groups=folds.groups,
+            weights=study.weights[:, :1],
+        )
+        values.append(table.main_draws(shuffled)[0])
+    return np.nan_to_num(values, nan=table.chance)
 
 
 def run_study(design: Design) -> Study:
     """Fit every model on every fold. The models are embedded one at a time, to spare memory."""
-    plan, notes, units = design.plan, list(design.cohort.notes), Units(design.labels, design.persons)
-    names = design.model_names(notes)
-    require_settings_used(plan.settings, names)
-    candidates = {name: design.candidate(name) for name in names}
-    runs = plan_runs(design, COVARIATES in names and len(names) > 1, notes)
-    study = Study(design, candidates, runs, {}, notes, units.bootstrap(plan.seed))
-    shuffled = units.permutations(plan.permutations, design.sites, plan.seed)
+    plan = design.plan
+    notes = list(design.cohort.notes)
+    candidates = study_candidates(design, notes)
+    runs = plan_runs(design, candidates, notes)
+    study = Study(
+        design=design, candidates=candidates, runs=runs, notes=notes, weights=bootstrap_weights(design)
+    )
+    shuffles = permutations(design)
     for name, candidate in candidates.items():
         runner = Runner(design, candidate)
         for run in runs.values():
-            if name not in run.outcomes:
-                run.outcomes[name] = runner.run(run.folds)
+            if name not in run.scored:  # Two runs may be one and the same.
+                run.scored[name] = runner.run(run.folds)
         notes += dict.fromkeys(
-            f"{name}: {note}" for outcome in runs[MAIN].outcomes[name] for note in outcome.notes
+            f"{name}: {note}" for scored in runs[MAIN].scored[name] for note in scored.notes
         )
-        if plan.permutations and name in (plan.named_models or names[:1]):
-            scores = runner.permute(runs[MAIN].folds, shuffled)
-            groups, once = runs[MAIN].folds.groups, study.weights[:, :1]
-            aucs = [class_aucs(own, labels, groups, once) for own, labels in zip(scores, shuffled)]
-            study.null_aucs[name] = np.nan_to_num(aucs, nan=0.5).mean((1, 2))
+        if plan.permutations and name in (plan.named_models or [study.headline]):
+            study.null_values[name] = _null_values(study, runner, shuffles)
         del runner
     return study
-
-
-def _by_group(study: Study, tested: Tested, values: Array) -> dict[str, Any]:
-    design = study.design
-    scored = ~np.isnan(tested.scores[0, :, 0])
-    names = sorted(set(values[scored].tolist()) - {""}, key=natural_key)
-    return {name: measure(tested.take(values == name), design.classes, design.positive)[0] for name in names}
-
-
-def _added(study: Study, name: str) -> dict[str, Any]:
-    run = study.runs[STACKED]
-    alone = study.tested(COVARIATES, STACKED).auc()
-    scores = stack(study.design, run.folds, run.outcomes[name], run.outcomes[COVARIATES])
-    together = study.tested(name, STACKED, scores).auc()
-    gap = difference(together, alone, min(study.design.counts.values()))
-    return gap | {"covariates_auc": float(alone[0]), "stacked_auc": float(together[0])}
-
-
-def _model_metrics(study: Study, name: str) -> tuple[dict[str, Any], dict[str, Array]]:
-    design, tested = study.design, study.tested(name)
-    metrics, draws = measure(tested, design.classes, design.positive)
-    if name in study.null_aucs:
-        null = study.null_aucs[name]
-        metrics["p_value"] = (1 + int((null >= metrics["auc"] - 1e-9).sum())) / (1 + len(null))
-    if STACKED in study.runs and name != COVARIATES:
-        added = _added(study, name)
-        metrics["added_auc"], metrics["intervals"]["added_auc"] = (
-            added.pop("difference"),
-            added.pop("interval"),
-        )
-        metrics |= added | {"imaging_adds": bool(metrics["intervals"]["added_auc"][0] > 0)}
-    if design.sites is not None:
-        metrics["by_site"] = _by_group(study, tested, design.sites)
-    if sex := design.cohort.sheet.first_named("sex", "gender"):
-        metrics["by_sex"] = _by_group(study, tested, design.cohort.sheet.categories(sex))
-    if SITES in study.runs and design.sites is not None:
-        held = study.tested(name, SITES)
-        overall = measure(held.take(~np.isnan(held.scores[0, :, 0])), design.classes, design.positive)[0]
-        metrics["held_out_sites"] = overall | {"by_site": _by_group(study, held, design.sites)}
-    return metrics, draws
-
-
-def summarise(study: Study) -> dict[str, Any]:
-    """Every figure of a study as plain data."""
-    design, measured = study.design, {name: _model_metrics(study, name) for name in study.candidates}
-    least = min(design.counts.values())
-    comparisons = [
-        {"first": first, "second": second}
-        | {
-            m: difference(measured[first][1][m], measured[second][1][m], least)
-            for m in ("auc", "balanced_accuracy")
-        }
-        for first, second in combinations(measured, 2)
-    ]
-    return {
-        "headline": study.headline,
-        "classes": list(design.classes),
-        **({} if design.positive is None else {"positive": design.classes[design.positive]}),
-        "models": {name: metrics for name, (metrics, _) in measured.items()},
-        "comparisons": comparisons,
-    }

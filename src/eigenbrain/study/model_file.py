@@ -6,31 +6,56 @@ from typing import Any
 
 from eigenbrain.errors import InputError
 from eigenbrain.formats.files import opening
+from eigenbrain.models.catalogue import BY_TAG
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.storage.archive import archive_bytes, is_archive, read_archive
 from eigenbrain.storage.atomic import require_writable, write_atomically
-from eigenbrain.study.trained import TrainedModel, from_estimator
+from eigenbrain.study.trained import TrainedModel
+from eigenbrain.study.training import from_estimator
 
 
 def require_replaceable(path: PathLike) -> None:
     """Refuse a place that cannot be written, or that holds anything but an earlier model."""
     require_writable(Path(path).parent)
     if os.path.lexists(path) and not is_archive(path):
-        raise InputError(
-            "This exists and is not an eigenbrain model file", "Give --out another file name.", path
-        )
+        raise InputError("This exists and is not an eigenbrain model file", "Choose another file name.", path)
 
 
 def save_model(model: Any, path: PathLike) -> None:
-    """Write the result of ``train``, or a fitted estimator."""
-    content = archive_bytes(model if isinstance(model, TrainedModel) else from_estimator(model), "model")
+    """Write a model file, which every later release opens.
+
+    Parameters
+    ----------
+    model : TrainedModel or fitted estimator
+        The result of ``train``, or one of eigenbrain's own estimators. A subclass of yours is refused.
+    path : path
+        It may replace an earlier model file, and nothing else.
+    """
+    if not isinstance(model, TrainedModel):
+        model = from_estimator(model)
+    content = archive_bytes(model, "model")
     require_replaceable(path)
-    write_atomically(path, content)
+    write_atomically(Path(path), content)
 
 
 def load_model(path: PathLike) -> TrainedModel:
-    """Open a model file. A damaged one, or one from a newer format, is refused."""
+    """Open a model file. No code in it is run.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    TrainedModel
+
+    Raises
+    ------
+    InputError
+        If the file is damaged, or from a newer format.
+    """
     model: TrainedModel = read_archive(path, "model")
     with opening(path, "an eigenbrain model"):
-        model.estimator.check_parameters()
+        for part in model.parts.values():
+            BY_TAG[part.estimator](**part.parameters).check_parameters()
     return model

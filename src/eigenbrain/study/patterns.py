@@ -5,43 +5,23 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from eigenbrain.arrays import Array, chunks, divide, mean_present
-from eigenbrain.data.description import Description
-from eigenbrain.models.estimators.baselines import plain_vectors
-from eigenbrain.models.layout import Layout
+from eigenbrain.data.inputs import Input
+from eigenbrain.features.standardising import standardised
+from eigenbrain.models.heads.classes import one_against_rest
 from eigenbrain.storage.records import record
-from eigenbrain.study.crossval import one_against_rest
+from eigenbrain.study.design import Design
+from eigenbrain.study.evaluation import MAIN, Study
 
 #: A feature's stability is the share of folds that put it among this many strongest of its direction.
 TOP = 10
 _LARGEST_Z = 10
 
 
-def feature_names(schema: Description, layout: Layout) -> list[tuple[str, str]]:
-    """For each plain feature: a region and a feature, the two regions of a connection, or a count."""
-    if schema.kind == "graphs":
-        return [
-            (name, "count")
-            for name in ("nodes", "edges", *(f"nodes labelled {n}" for n in layout.node_labels))
-        ]
-    regions = (
-        schema.regions
-        if schema.named and not schema.regions[0].isdecimal()
-        else [f"region {r}" for r in schema.regions]
-    )
-    if schema.kind == "regional":
-        return [(region, feature) for region in regions for feature in schema.features]
-    return [(regions[i], regions[j]) for i, j in zip(*np.triu_indices(len(regions), 1))]
-
-
-def _standardise(vectors: Array) -> tuple[Array, Array, Array]:
-    mean = mean_present(vectors)
-    centred = np.nan_to_num(vectors - mean, copy=False)
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
-    spread *= spread > 1e-10 * np.abs(mean)
-    centred *= divide(1.0, spread)
-    return mean, spread, centred
+def _signals(evidence: Array) -> Array:
+    return evidence if evidence.shape[1] == 1 else one_against_rest(evidence)
 
 
 def _correlations(standard: Array, rows: Sequence[Array], held_out: Sequence[Array]) -> Array:
@@ -49,7 +29,7 @@ def _correlations(standard: Array, rows: Sequence[Array], held_out: Sequence[Arr
     signals = np.zeros((len(rows), held_out[0].shape[1], len(standard)))
     for signal, own, evidence in zip(signals, rows, held_out):
         known = ~np.isnan(evidence).any(1)
-        signal[:, own[known]] = _standardise(one_against_rest(evidence[known]))[2].T / known.sum()
+        signal[:, own[known]] = standardised(_signals(evidence[known])).values.T / known.sum()
     return np.reshape(signals.reshape(-1, len(standard)) @ standard, (*signals.shape[:2], -1))
 
 
@@ -62,6 +42,7 @@ class Explanation:
     stability: Array
     #: Features are ranked within their group: one regional feature, or all connections.
     groups: dict[str, Array]
+    measured: Input
 
     def strongest(self, label: int, group: str, direction: int) -> list[int]:
         """The features that fall (-1) or rise (1) most as a class's score rises."""
@@ -70,12 +51,11 @@ class Explanation:
         return [int(members[index]) for index in np.argsort(-strengths)[:TOP] if strengths[index] > 0]
 
 
-def explain(
-    data: Any, schema: Description, layout: Layout, rows: Sequence[Array], held_out: Sequence[Array]
-) -> Explanation:
+def explain(measured: Input, rows: Sequence[Array], held_out: Sequence[Array]) -> Explanation:
     """From each fold's training ``rows`` and its held-out evidence on them."""
-    names, step = feature_names(schema, layout), max(1, len(rows) // 50)
-    _, spread, standard = _standardise(plain_vectors(data, layout))
+    schema = measured.description
+    names, step = measured.feature_names(), max(1, len(rows) // 50)
+    _, spread, standard = standardised(measured.vectors())
     patterns = spread * _correlations(standard, rows[::step], held_out[::step])
     titles = schema.features or ("connectivity" if schema.kind == "connectomes" else "counts",)
     groups = {title: np.arange(index, len(names), len(titles)) for index, title in enumerate(titles)}
@@ -88,7 +68,38 @@ def explain(
             cut = np.sort(strengths, axis=2)[..., -min(TOP, len(members)), None]
             chosen = ((strengths >= cut) & (strengths > 0)).mean(0)
             stability[:, members] += chosen * (direction * pattern[:, members] > 0)
-    return Explanation(names, pattern, stability, groups)
+    return Explanation(names, pattern, stability, groups, measured)
+
+
+def explain_study(study: Study) -> Explanation | None:
+    """The activation pattern of the headline model's first imaging input."""
+    measured = next(
+        (each for each in study.candidates[study.headline].inputs.values() if each.is_imaging), None
+    )
+    if measured is None:
+        return None
+    run = study.runs[MAIN]
+    held_out = [scored.held_out for scored in run.scored[study.headline]]
+    return explain(measured, [fold.train for fold in run.folds.folds], held_out)
+
+
+def explained_classes(design: Design) -> list[int]:
+    """The columns of scores that get a pattern."""
+    positive = getattr(design.outcome, "positive", None)
+    return list(range(design.targets.width)) if positive is None else [positive]
+
+
+def pattern_table(found: Explanation | None, design: Design) -> Any:
+    """The content of ``pattern.tsv``."""
+    if found is None:
+        return None
+    names = pd.DataFrame(found.names, columns=list(found.measured.feature_headings))
+    classes = list(design.counts) or [design.outcome.describe()]
+    parts = [
+        names.assign(**{"class": classes[c]}, change=found.pattern[c], stability=found.stability[c])
+        for c in explained_classes(design)
+    ]
+    return pd.concat(parts, ignore_index=True)
 
 
 @record("profile")
@@ -102,18 +113,19 @@ class Profile:
     farthest: float
     least_coverage: float
 
-    def departures(self, data: Any, layout: Layout) -> Array:
+    def departures(self, measured: Input) -> Array:
         """Subjects x features z-scores, with NaN where a value is missing or never varied."""
-        return divide(plain_vectors(data, layout) - self.mean, self.spread, np.nan)
+        return divide(measured.vectors() - self.mean, self.spread, np.nan)
 
 
 def distances(departures: Array) -> Array:
     return np.sqrt(mean_present(departures.clip(-_LARGEST_Z, _LARGEST_Z) ** 2, axis=1))
 
 
-def make_profile(data: Any, layout: Layout, held_out: Array, coverage: Array) -> Profile:
+def make_profile(measured: Input, held_out: Array) -> Profile:
     """Summarise the training subjects, from their held-out evidence."""
-    mean, spread, standard = _standardise(plain_vectors(data, layout))
+    coverage = measured.coverage
+    mean, spread, standard = standardised(measured.vectors())
     count = len(standard)
     # Each z-score as it would be had the subject been left out, which is how a new subject is seen.
     apart = np.concatenate(

@@ -11,9 +11,8 @@ from eigenbrain.features.signals import class_graph, z_score_regions
 from eigenbrain.models.bases import principal_axes
 from eigenbrain.models.estimators.entropy_classifier import EntropyKernelClassifier
 from eigenbrain.models.estimators.entropy_kernel import kernel_matrices
-from eigenbrain.models.fisher import fisher_discriminant
-from eigenbrain.models.layout import describe
-from eigenbrain.models.targets import Targets
+from eigenbrain.models.estimators.fisher import fisher_discriminant
+from eigenbrain.models.targets import ClassTargets
 from eigenbrain.spectral import fourier_basis, laplacian_spectrum, normalised_laplacian, occupations
 from eigenbrain.study.design import Design
 
@@ -33,9 +32,11 @@ class ClassGraphs:
     residuals: Array | None
 
 
-def class_graphs(design: Design) -> ClassGraphs:
+def class_graphs(design: Design) -> ClassGraphs | None:
     """Each class's graph: the default GLRT's on the first feature, or the mean of positive connectivity."""
-    cohort, members = design.cohort, [design.labels == label for label in range(len(design.classes))]
+    if len(design.cohort.inputs) > 1 or not design.counts or not design.cohort.regions:
+        return None
+    cohort, members = design.cohort, [design.targets.values == label for label in range(len(design.counts))]
     if cohort.description.without_voxels().kind == "connectomes":
         means = np.array([mean_present(cohort.data[rows]) for rows in members])
         adjacencies = as_strengths(means, str(cohort.description.matrices)).clip(0)
@@ -77,37 +78,43 @@ def _embed(kernel: Array, train: Array) -> Array:
     return np.pad(coordinates, ((0, 0), (0, 3 - axes.shape[1])))
 
 
-def _accuracy(kernel: Array, targets: Targets) -> float:
+def _accuracy(kernel: Array, targets: ClassTargets) -> float:
     right = np.zeros(len(kernel))
     for train, test in targets.splits:
         points = _embed(kernel, train)
         [(weights, offsets)] = fisher_discriminant(points[train], targets.take(train), [3], 0)
-        right[test] = (points[test] @ weights + offsets).argmax(1) == targets.labels[test]
-    return float((np.bincount(targets.labels, right) / targets.counts).mean())
+        right[test] = (points[test] @ weights + offsets).argmax(1) == targets.values[test]
+    return float((np.bincount(targets.values, right) / targets.counts).mean())
 
 
 def entropy_views(design: Design) -> EntropyViews | None:
     """The published method on a sample that takes about a second. None if the graphs are too large."""
-    cohort, count = design.cohort, len(design.classes)
+    if len(design.cohort.inputs) > 1 or not design.counts or design.cohort.description.features:
+        return None
+    cohort, count = design.cohort, len(design.counts)
     share = int(_MOST_SUBJECTS * min(1, (116 / max(1, len(cohort.regions))) ** 1.5)) // count
     if share < _LEAST_A_CLASS and len(cohort.regions) > 116:
         return None
-    first = np.random.default_rng(0).permutation(np.unique(design.persons, return_index=True)[1])
-    rows = np.sort(np.concatenate([first[design.labels[first] == c][: max(share, 3)] for c in range(count)]))
-    targets = Targets(design.labels[rows], np.arange(len(rows)), count)
+    first = np.random.default_rng(0).permutation(np.unique(design.targets.persons, return_index=True)[1])
+    rows = np.sort(
+        np.concatenate([first[design.targets.values[first] == c][: max(share, 3)] for c in range(count)])
+    )
+    targets = ClassTargets(design.targets.values[rows], np.arange(len(rows)), count)
     if targets.counts.min() < 2:
         return None
-    model = EntropyKernelClassifier(matrices=cohort.description.matrices or "auto")
-    data, layout = describe(cohort.take(rows).data, (cohort.description.without_voxels().kind,), model)
-    maker = model.graph_maker(layout)
+    model = EntropyKernelClassifier()
+    data, description = cohort.take(rows).data, cohort.description
+    maker = model.graph_maker(description)
     measures = [*(("bose-einstein", beta, 1.0) for beta in BETAS), ("von-neumann", 1.0, 1.0)]
     kernels = kernel_matrices(maker(data), None, maker.union, measures)
     shown = {"Bose-Einstein": kernels[BETAS.index(PUBLISHED_BETA)], "von Neumann": kernels[-1]}
-    examples = [data[int(np.argmax(targets.labels == label))] for label in range(count)]
-    spectra = [laplacian_spectrum(maker.graph(item) if layout.shape else item.adjacency) for item in examples]
+    examples = [data[int(np.argmax(targets.values == label))] for label in range(count)]
+    spectra = [
+        laplacian_spectrum(maker.graph(item) if description.shape else item.adjacency) for item in examples
+    ]
     *accuracies, von_neumann = (_accuracy(kernel, targets) for kernel in kernels)
     return EntropyViews(
-        targets.labels,
+        targets.values,
         {name: _embed(kernel, targets.persons) for name, kernel in shown.items()},
         accuracies,
         von_neumann,

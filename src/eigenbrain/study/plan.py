@@ -1,103 +1,89 @@
-"""What a study is to do, and the checks that need only the sheet."""
+"""A plan completed from the sheet, and the checks that need no imaging."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import replace
 
+from eigenbrain.cohort.cohort import label_column
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import Findings, InputError, listing, require_number
-from eigenbrain.formats.numbers import is_number
 from eigenbrain.formats.tables import name_key
+from eigenbrain.models.catalogue import MODELS
 from eigenbrain.options.declaration import names_of
+from eigenbrain.options.plan import Plan
+from eigenbrain.options.source import Source
+from eigenbrain.study.outcome_choice import choose_outcome
 from eigenbrain.study.splits import parse_cv
 
-MOST_CLASSES = 50
 MOST_PERMUTATIONS = 100_000
 
 
-@dataclass(frozen=True)
-class Plan:
-    """The options of ``evaluate`` and ``train``, which mirror the command line's."""
-
-    label: str | None = None
-    positive: Any = None
-    classes: str | Sequence[str] | None = None
-    models: str | Sequence[str] | None = None
-    #: Parameters by model name, as in ``{"glrt": {"graph": "knn"}}``.
-    settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    cv: str = "5x5"
-    person: str | None = None
-    site: str | None = None
-    covariates: str | Sequence[str] | None = None
-    regress: bool = False
-    harmonise: bool = False
-    permutations: int = 0
-    seed: int = 0
-
-    @property
-    def named_models(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(names_of(self.models)))
-
-    @property
-    def covariate_names(self) -> tuple[str, ...]:
-        """The covariates other than the site, which is handled apart."""
-        return tuple(
-            name for name in names_of(self.covariates) if name_key(name) != name_key(self.site or "")
-        )
+def completed(plan: Plan, source: Source) -> Plan:
+    """A plan in which what was left open is taken from how the cohort was read."""
+    plan = replace(plan, person=plan.person or source.person)
+    if plan.target or (source.target and not plan.label):
+        return replace(plan, target=plan.target or source.target)
+    classes = source.classes if plan.classes is None else plan.classes
+    return replace(plan, label=label_column(source, plan.label), classes=classes)
 
 
-def chosen_classes(
-    sheet: Sheet, plan: Plan, numeric_default: bool = False
-) -> tuple[tuple[str, ...], int | None]:
-    """The sorted classes, and which of two is positive. With ``numeric_default`` that is the larger."""
-    if plan.label is None:
-        raise InputError(
-            "No label column was named", f"Give --label with one of {listing(sheet.table.header, 20)}."
-        )
-    left_out = sheet.unlabelled(plan.label, names_of(plan.classes))
-    counts = Counter(value for row, value in enumerate(sheet.categories(plan.label)) if row not in left_out)
-    classes = tuple(sorted(counts))
-    found = listing([f"{name} ({counts[name]})" for name in classes], 12) or "none"
-    if not 2 <= len(classes) <= MOST_CLASSES:
-        cause = (
-            f"The column {plan.label} needs from 2 to {MOST_CLASSES} classes, and has {len(classes)}: {found}"
-        )
-        raise InputError(cause, "Check --label and --classes.", sheet.table.path)
-    if plan.positive is not None:
-        positive = sheet.class_named(plan.label, plan.positive)
-        if positive not in classes or len(classes) > 2:
-            cause = f"--positive {positive} needs to be one of two classes, and the classes are {found}"
-            raise InputError(cause, "Choose two with --classes A,B, or leave --positive out to use them all.")
-        return classes, classes.index(positive)
-    if len(classes) > 2:
-        return classes, None
-    if numeric_default and all(map(is_number, classes)):
-        return classes, int(float(classes[1]) > float(classes[0]))
-    raise InputError(
-        f"The classes are {found}", "Say which is positive, such as the patients, with --positive."
-    )
+def site_column(sheet: Sheet, plan: Plan) -> str | None:
+    """The column that holds each subject's site."""
+    return plan.site
+
+
+def _check_columns(sheet: Sheet, plan: Plan, findings: Findings, check_presence: bool) -> None:
+    site = site_column(sheet, plan)
+    fold_column = None
+    with findings.collecting():
+        fold_column = parse_cv(plan.cv, site).column
+    outcome = plan.target or plan.label
+    for name in (plan.person, site, fold_column, *names_of(plan.covariates), *names_of(plan.with_)):
+        with findings.collecting():
+            if name and check_presence:
+                sheet.text(name)
+            if name and outcome and name_key(name) == name_key(outcome):
+                raise InputError(f"The column to predict, {name}, cannot have another role", "Name another.")
+
+
+def _check_settings(sheet: Sheet, plan: Plan) -> None:
+    require_number("--seed", plan.seed, above=-1, whole=True)
+    require_number("--permutations", plan.permutations, above=-1, most=MOST_PERMUTATIONS, whole=True)
+    site = site_column(sheet, plan)
+    if plan.regress and not covariate_columns(plan):
+        raise InputError("--regress needs covariates", "Name them with --covariates.")
+    if plan.harmonise and not site:
+        raise InputError("--harmonise needs the sites", "Name their column with --site.")
+
+
+def _check_model_names(plan: Plan) -> None:
+    known = dict.fromkeys(entry.name for entry in MODELS)
+    for name in (*plan.named_models, *(plan.settings or {})):
+        if name not in known:
+            raise InputError(f"There is no model {name!r}", f"Choose from {listing(known, 20)}.")
+
+
+def covariate_columns(plan: Plan) -> tuple[str, ...]:
+    """The covariates, less the column of ``--site``, which is handled apart."""
+    return tuple(name for name in names_of(plan.covariates) if name_key(name) != name_key(plan.site or ""))
 
 
 def check_plan(
-    sheet: Sheet, plan: Plan, findings: Findings, graphs: bool = False, labelled: bool = True
+    sheet: Sheet,
+    plan: Plan,
+    findings: Findings,
+    *,
+    graphs: bool = False,
+    with_outcome: bool = True,
+    with_columns: bool = True,
 ) -> None:
-    """Add every problem that the options and the sheet show, before any imaging is read."""
+    """Add every problem that the options and the sheet show.
+
+    Before a regional table is read, leave ``with_columns`` off: the table may bring columns of its own.
+    """
     with findings.collecting():
-        if labelled:
-            chosen_classes(sheet, plan, graphs)
-    split_column = None
+        if with_outcome:
+            choose_outcome(sheet, plan, graphs)
+    _check_columns(sheet, plan, findings, with_columns)
     with findings.collecting():
-        split_column = parse_cv(plan.cv, plan.site).column
-    for name in filter(None, (plan.person, plan.site, split_column, *plan.covariate_names)):
-        with findings.collecting():
-            sheet.text(name)
-            if name_key(name) == name_key(plan.label or ""):
-                raise InputError(f"The label column {name} cannot have another role", "Name another column.")
+        _check_settings(sheet, plan)
     with findings.collecting():
-        require_number("--seed", plan.seed, above=-1, whole=True)
-        require_number("--permutations", plan.permutations, above=-1, most=MOST_PERMUTATIONS, whole=True)
-        if plan.regress and not plan.covariate_names:
-            raise InputError("--regress needs covariates", "Name them with --covariates.")
-        if plan.harmonise and not plan.site:
-            raise InputError("--harmonise needs the sites", "Name their column with --site.")
+        _check_model_names(plan)

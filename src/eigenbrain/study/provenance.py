@@ -4,93 +4,142 @@ import os
 import platform
 import shlex
 from collections.abc import Mapping
-from dataclasses import fields
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
+from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.digests import fingerprint
-from eigenbrain.options.declaration import names_of
+from eigenbrain.options.declaration import declared, names_of
+from eigenbrain.options.inputs import APPLICABLE, InputOptions, is_given
+from eigenbrain.options.plan import Plan
 from eigenbrain.options.source import Source
 from eigenbrain.spelling import flag
+from eigenbrain.study.candidates import Candidate
 from eigenbrain.study.evaluation import Study
-from eigenbrain.study.plan import Plan
 from eigenbrain.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "nibabel", "nilearn", "pyriemann")
-_REPEATED = {"regional": "--regional", "models": "--model"}
+_MOST_LISTED = 20
 
 
 def plain(value: Any) -> Any:
     """A setting as JSON can hold it. A large array is described, not listed."""
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray) and value.size > 20:
+    if isinstance(value, np.ndarray) and value.size > _MOST_LISTED:
         return f"array of shape {value.shape}"
     if isinstance(value, np.ndarray | np.generic):
         return plain(value.tolist())
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
-    finite = not isinstance(value, float) or np.isfinite(value)
-    return value if isinstance(value, bool | int | float | None) and finite else str(value)
+    if isinstance(value, bool | int | None) or (isinstance(value, float) and np.isfinite(value)):
+        return value
+    return str(value)
 
 
 def _typed(value: Any) -> str:
     value = plain(value)
-    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    if isinstance(value, list):
+        return ",".join(map(str, value))
+    return str(value)
 
 
-def _options(source: Source, plan: Plan) -> dict[str, Any]:
-    given = {
-        field.name: value
-        for holder in (source, *source.inputs.values(), plan)
-        for field in fields(holder)
-        if field.name not in ("participants", "inputs")
-        and _typed(value := getattr(holder, field.name)) not in ("None", "False", "", "{}")
-    }
-    return {name: value for name, value in given.items() if (name, str(value)) != ("permutations", "0")}
+def _given(holder: Any) -> dict[str, Any]:
+    """The options of a dataclass that have a value."""
+    values = {name: plain(getattr(holder, name)) for name in declared(type(holder))}
+    return {name: value for name, value in values.items() if is_given(value)}
+
+
+def _study_options(plan: Plan) -> dict[str, Any]:
+    options = _given(plan)
+    if not plan.permutations:
+        del options["permutations"]
+    if plan.person:
+        options["person"] = plan.person
+    return options
+
+
+def _input_words(name: str, options: InputOptions, is_alone: bool) -> list[str]:
+    words = []
+    for key, value in _given(options).items():
+        needs_name = name != options.form if key in APPLICABLE else not is_alone
+        prefix = f"{name}=" if needs_name else ""
+        if value is True:
+            words.append(flag(key))
+            continue
+        for item in options.tables if key == "regional" else [value]:
+            words += [flag(key), prefix + _typed(item)]
+    return words
+
+
+def _option_words(name: str, value: Any) -> list[str]:
+    if name == "settings":
+        assignments = [
+            f"{model}.{key}={_typed(item)}" for model in value for key, item in value[model].items()
+        ]
+        return [word for assignment in assignments for word in ("--set", assignment)]
+    if name == "models":
+        return [word for model in names_of(value) for word in ("--model", model)]
+    if value is True:
+        return [flag(name)]
+    return [flag(name), _typed(value)]
 
 
 def command_line(source: Source, plan: Plan) -> str:
     """The command that repeats an evaluation, or the Python call if its cohort was in memory."""
-    options = _options(source, plan)
+    options = _study_options(plan)
     if not (source.graphs or isinstance(source.participants, str | os.PathLike)):
-        own = {field.name for field in fields(plan)}
-        arguments = [f"{name}={plain(value)!r}" for name, value in options.items() if name in own]
-        return f"eigenbrain.evaluate(cohort, {', '.join(arguments)})"
-    words = ["eigenbrain", "evaluate", *([str(source.participants)] if source.participants else [])]
-    for name, value in options.items():
-        if name == "settings":
-            pairs = [(f"{model}.{key}", item) for model, own in value.items() for key, item in own.items()]
-            words += [word for key, item in pairs for word in ("--set", f"{key}={_typed(item)}")]
-        elif name in _REPEATED:
-            items = source.inputs["regional"].tables if name == "regional" else names_of(value)
-            words += [word for item in items for word in (_REPEATED[name], str(item))]
-        else:
-            words += [flag(name)] if value is True else [flag(name), _typed(value)]
+        arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
+        return f"eigenbrain.evaluate(cohort, {arguments})"
+    words = ["eigenbrain", "evaluate"]
+    if source.participants:
+        words.append(str(source.participants))
+    for name, input_options in source.inputs.items():
+        words += _input_words(name, input_options, is_alone=len(source.inputs) == 1)
+    for name, value in (_given(source) | options).items():
+        words += _option_words(name, value)
     return shlex.join([*words, "--out", "results"])
+
+
+def _parameters(candidate: Candidate) -> dict[str, Any]:
+    by_input = {name: estimator.get_params() for name, estimator in candidate.estimators.items()}
+    if len(by_input) == 1:
+        return dict(next(iter(by_input.values())))
+    return by_input
+
+
+def _settings(study: Study) -> dict[str, Any]:
+    source = study.design.cohort.source
+    inputs = {name: _given(options) for name, options in source.inputs.items()}
+    reading = next(iter(inputs.values())) if len(inputs) == 1 else {"inputs": inputs}
+    parameters = {name: plain(_parameters(candidate)) for name, candidate in study.candidates.items()}
+    return reading | _given(source) | _study_options(study.design.plan) | {"parameters": parameters}
+
+
+def _hashes(cohort: Cohort) -> dict[str, str]:
+    if cohort.hashes:
+        return dict(sorted(cohort.hashes.items()))
+    rows = (getattr(row, "adjacency", row) for each in cohort.inputs.values() for row in each.values)
+    return {"data in memory": fingerprint(*rows)}
 
 
 def provenance(study: Study) -> dict[str, Any]:
     """The part of ``metrics.json`` that is not a figure."""
-    design, cohort = study.design, study.design.cohort
-    in_memory = (
-        fingerprint(*(getattr(item, "adjacency", item) for item in cohort.data)) if not cohort.hashes else ""
-    )
-    parameters = {name: candidate.estimator.get_params() for name, candidate in study.candidates.items()}
+    design = study.design
+    cohort = design.cohort
+    subjects: dict[str, Any] = {"scans": len(cohort), "persons": design.n_persons}
+    if design.counts:
+        subjects["by_class"] = design.counts
+    versions = {"eigenbrain": __version__, "python": platform.python_version()}
     return {
-        "subjects": {
-            "scans": len(cohort),
-            "persons": int(design.persons.max()) + 1,
-            "by_class": design.counts,
-        },
+        "subjects": subjects,
         "exclusions": [{"participant_id": name, "reason": reason} for name, reason in cohort.excluded],
         "notes": study.notes,
         "command": command_line(cohort.source, design.plan),
-        "settings": plain(_options(cohort.source, design.plan) | {"parameters": parameters}),
+        "settings": _settings(study),
         "seed": design.plan.seed,
-        "versions": {"eigenbrain": __version__, "python": platform.python_version()}
-        | {name: version(name) for name in _LIBRARIES},
-        "input_sha256": dict(sorted(cohort.hashes.items())) or {"data in memory": in_memory},
+        "versions": versions | {name: version(name) for name in _LIBRARIES},
+        "input_sha256": _hashes(cohort),
     }

@@ -1,6 +1,6 @@
 """A model that is ready for new subjects."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -8,146 +8,199 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.cohort.cohort import Cohort
+from eigenbrain.data.alignment import pair_inputs
 from eigenbrain.data.description import Description
-from eigenbrain.data.names import numbered
+from eigenbrain.data.inputs import Input
 from eigenbrain.errors import InputError, listing
-from eigenbrain.features.conditioning import Confounds
-from eigenbrain.models.catalogue import MODELS
-from eigenbrain.models.stages import Rule, StagedClassifier
+from eigenbrain.models.catalogue import BY_TAG
+from eigenbrain.models.estimators.stacked import StackedClassifier, StackedRegressor
+from eigenbrain.models.faces import Finish
+from eigenbrain.models.fusion import InputSet
+from eigenbrain.models.heads.linear import Head
+from eigenbrain.models.outcomes import Classes, Outcome
+from eigenbrain.models.stages import Rule
 from eigenbrain.storage.records import record
-from eigenbrain.study.covariates import Covariates
-from eigenbrain.study.design import COVARIATES, Design, require_settings_used
-from eigenbrain.study.patterns import Profile, make_profile
+from eigenbrain.study.covariates import Adjustment, read_columns
+from eigenbrain.study.patterns import Profile
+
+
+@record("part")
+class TrainedPart:
+    """One input's fitted estimator. ``estimator`` is the tag of its class."""
+
+    estimator: str
+    parameters: dict[str, Any]
+    rule: Rule
+    profile: Profile | None = None
 
 
 @record("model")
 class TrainedModel:
     """What ``train`` returns and ``load_model`` opens.
 
-    Its methods take a ``Cohort``, which is aligned by name, or an array laid out like the training data.
+    Its methods take a ``Cohort`` or a DataFrame, which are aligned by name, or an array laid out like the
+    training data. A model of several inputs takes a dict of such arrays.
+
+    Attributes
+    ----------
+    name : str
+        As for ``--model``.
+    outcome : Outcome
+        What it predicts.
+    imaging : dict of str to Description
+        The regions and preprocessing of each imaging input.
+    counts : dict of str to int
+        Training persons in each class.
+    notes : tuple of str
+        What training noted.
     """
 
     name: str
-    estimator_type: str
-    parameters: dict[str, Any]
-    rule: Rule
-    classes: tuple[Any, ...]
-    positive: int | None
-    schema: Description
-    covariates: Covariates
-    profile: Profile | None = None
+    outcome: Outcome
+    imaging: dict[str, Description]
+    parts: dict[str, TrainedPart]
+    #: With several parts, the head for each set of them that a subject can have.
+    stacks: dict[InputSet, Head] | None = None
+    adjustment: Adjustment | None = None
     counts: dict[str, int] | None = None
+    n_persons: int | None = None
     notes: tuple[str, ...] = ()
 
     @cached_property
-    def estimator(self) -> StagedClassifier:
+    def estimator(self) -> Any:
         """The fitted scikit-learn estimator inside."""
-        kind = {entry.estimator.__name__: entry.estimator for entry in MODELS}[self.estimator_type]
-        return kind(**self.parameters).restore(self.rule, self.classes_)
-
-    @property
-    def imaging(self) -> dict[str, Description]:
-        return {"input": self.schema}
+        fitted = {
+            name: BY_TAG[part.estimator](**part.parameters).restore(part.rule, self.outcome)
+            for name, part in self.parts.items()
+        }
+        if self.stacks is None:
+            return next(iter(fitted.values()))
+        stacked = StackedClassifier if isinstance(self.outcome, Classes) else StackedRegressor
+        return stacked(fitted).restore(fitted, self.stacks, self.outcome)
 
     @property
     def classes_(self) -> Array:
-        return np.array(self.classes)
+        """The classes, in the order of ``predict_proba``: shape (n_classes,)."""
+        return np.asarray(self.estimator.classes_)
 
     @property
     def kept_subjects(self) -> int:
         """How many training subjects' features the model holds. Only kernel models hold any."""
-        return max(len(getattr(scorer, "subjects", ())) for scorer in self.rule.scorers.values())
+        rules = [rule for part in self.parts.values() for rule in (part.rule, part.rule.regional) if rule]
+        return max(len(getattr(scorer, "subjects", ())) for rule in rules for scorer in rule.scorers.values())
 
-    def evidence(self, subjects: Any) -> Array:
-        """Subjects x classes log odds at equal priors."""
-        covariates = self.covariates
+    def inputs_of(self, cohort: Cohort, notes: list[str]) -> dict[str, Input]:
+        """A cohort's inputs, under the model's names and laid out like its training data."""
+        pairs = pair_inputs({name: each.kinds for name, each in cohort.inputs.items()}, self.imaging)
+        aligned = {
+            pairs[name]: measured.aligned_to(self.imaging[pairs[name]], notes)
+            for name, measured in cohort.inputs.items()
+        }
+        inputs: dict[str, Input] = {}
+        for name, part in self.parts.items():
+            if name not in self.imaging:
+                inputs[name] = read_columns(cohort, part.rule.description, absent_ok=self.stacks is not None)
+            elif name in aligned:
+                inputs[name] = aligned[name]
+        return inputs
+
+    def finish_inputs(self, inputs: Mapping[str, Input], cohort: Cohort, finish: Finish) -> Array:
+        """``finish`` of each subject's head and evidence, for the result of ``inputs_of``."""
+        confounds = None
+        if self.adjustment and any(each.is_imaging for each in inputs.values()):
+            confounds = self.adjustment.confounds(cohort)
+        X = inputs if self.stacks else next(iter(inputs.values()))
+        return np.asarray(self.estimator.finish(X, finish, confounds))
+
+    def _require_no_columns(self) -> None:
+        needed = list(self.adjustment.needed_columns) if self.adjustment else []
+        if not self.stacks:
+            needed += [
+                column
+                for name, part in self.parts.items()
+                if name not in self.imaging
+                for column in part.rule.description.regions
+            ]
+        if needed:
+            raise InputError(
+                f"This model needs the columns {listing(dict.fromkeys(needed))}", "Give it a Cohort."
+            )
+
+    def _finish(self, subjects: Any, finish: Finish) -> Array:
         if not isinstance(subjects, Cohort):
-            if covariates.regress or covariates.harmonise or self.name == COVARIATES:
-                raise InputError(
-                    f"This model needs the columns {listing(covariates.names)}", "Give it a Cohort."
-                )
-            if hasattr(subjects, "columns") and self.schema.named:
-                subjects = Cohort.from_arrays(subjects, regions=subjects.columns)
-            else:
-                return self.estimator.evidence(subjects)
-        return self.conformed_evidence(subjects, subjects.only_input.aligned_to(self.schema, []).values)
+            self._require_no_columns()
+            is_named = all(description.named for description in self.imaging.values())
+            if not (hasattr(subjects, "columns") and is_named):
+                return np.asarray(self.estimator.finish(subjects, finish))
+            subjects = Cohort.from_arrays(subjects, like=self)
+        return self.finish_inputs(self.inputs_of(subjects, notes=[]), subjects, finish)
 
-    def conformed_evidence(self, subjects: Cohort, data: Any) -> Array:
-        """``evidence`` for a cohort whose ``data`` have already been through ``conform``."""
-        estimator, covariates = self.estimator, self.covariates
-        if self.name == COVARIATES:
-            return estimator.evidence(covariates.model_input(subjects), Confounds())
-        if self.rule.layout.matrices == "fisher-z":  # A cohort has already turned those into correlations.
-            rule = replace(self.rule, layout=replace(self.rule.layout, matrices="correlation"))
-            estimator = replace(self, rule=rule).estimator
-        return estimator.evidence(data, covariates.confounds(subjects))
+    def _estimates(self, subjects: Any) -> Array:
+        return self._finish(subjects, lambda head, evidence: head.estimates(evidence))
 
-    def predict_proba(self, subjects: Any) -> Array:
-        """Calibrated probabilities, in the order of ``classes_``."""
-        return self.rule.head.probabilities(self.evidence(subjects))
+    def _require_classes(self, wanted: bool, method: str) -> None:
+        if isinstance(self.outcome, Classes) != wanted:
+            raise InputError(
+                f"{method} does not apply to a model of {self.outcome.describe()}", "Use predict."
+            )
 
     def predict(self, subjects: Any) -> Array:
-        """The most probable class."""
-        return np.asarray(np.take(self.classes_, self.predict_proba(subjects).argmax(1)))
+        """The most probable class, or the expected value of a number.
+
+        Parameters
+        ----------
+        subjects : Cohort, DataFrame or array of shape (n_subjects, ...)
+
+        Returns
+        -------
+        ndarray of shape (n_subjects,)
+        """
+        return self.outcome.best_guess(self._estimates(subjects))
+
+    def predict_proba(self, subjects: Any) -> Array:
+        """Calibrated probabilities.
+
+        Parameters
+        ----------
+        subjects : Cohort, DataFrame or array of shape (n_subjects, ...)
+
+        Returns
+        -------
+        ndarray of shape (n_subjects, n_classes)
+            In the order of ``classes_``.
+        """
+        self._require_classes(True, "predict_proba")
+        return self._estimates(subjects)
 
     def decision_function(self, subjects: Any) -> Array:
-        """Log odds with priors: of ``classes_[1]`` for two classes, else one column a class."""
-        return self.rule.head.decision_function(self.evidence(subjects))
+        """Log odds, with priors.
+
+        Parameters
+        ----------
+        subjects : Cohort, DataFrame or array of shape (n_subjects, ...)
+
+        Returns
+        -------
+        ndarray of shape (n_subjects,) or (n_subjects, n_classes)
+            For two classes, those of ``classes_[1]``.
+        """
+        self._require_classes(True, "decision_function")
+        return self._finish(subjects, lambda head, evidence: head.decision_function(evidence))
+
+    def predict_interval(self, subjects: Any) -> Array:
+        """For a number, the range that holds the true value of 95% of new subjects.
+
+        Parameters
+        ----------
+        subjects : Cohort, DataFrame or array of shape (n_subjects, ...)
+
+        Returns
+        -------
+        ndarray of shape (n_subjects, 2)
+            The lower and upper ends.
+        """
+        self._require_classes(False, "predict_interval")
+        return self._estimates(subjects)[:, 1:]
 
     def __repr__(self) -> str:
-        return f"<TrainedModel {self.name}: {listing(self.classes)}, from {self.schema.kind} input>"
-
-
-def from_estimator(estimator: StagedClassifier) -> TrainedModel:
-    """Wrap an estimator that was fitted on arrays."""
-    if not (isinstance(estimator, StagedClassifier) and hasattr(estimator, "rule_")):
-        raise InputError(
-            f"Cannot save {estimator!r}", "Give a fitted eigenbrain classifier, or the result of train."
-        )
-    _require_savable(estimator)
-    rule, classes, kind = estimator.rule_, tuple(estimator.classes_.tolist()), type(estimator).__name__
-    layout, names = rule.layout, getattr(estimator, "feature_names_in_", None)
-    regions = numbered(layout.shape[0] if layout.shape else 0) if names is None else tuple(map(str, names))
-    features = numbered(layout.shape[1]) if layout.kind == "regional" else ()
-    schema = Description(layout.kind, regions, names is not None, features, matrices=layout.matrices)
-    if layout.matrices == "fisher-z":
-        schema = replace(schema, matrices="correlation", z_diagonal="not-one")
-    positive = 1 if len(classes) == 2 else None
-    return TrainedModel(kind, kind, estimator.get_params(), rule, classes, positive, schema, Covariates({}))
-
-
-def _require_savable(estimator: StagedClassifier) -> None:
-    if not estimator.can_save:
-        raise InputError("The neural baselines are for evaluation only", "Train another model.")
-
-
-def train_model(design: Design) -> TrainedModel:
-    """Fit one model on everyone."""
-    names, cohort = list(design.plan.named_models) or ["auto"], design.cohort
-    if len(names) > 1:
-        raise InputError(f"One file holds one model, not {listing(names)}", "Name one.")
-    require_settings_used(design.plan.settings, names)
-    candidate = design.candidate(names[0])
-    _require_savable(estimator := candidate.estimator)
-    if (least := min(design.counts.values())) < 2:
-        raise InputError(
-            f"A class has only {least} person ({design.counts})", "Give two or more in each class."
-        )
-    learnt = estimator.fit_quietly(
-        candidate.data, np.take(design.classes, design.labels), design.persons, candidate.confounds
-    )
-    profile = None
-    if candidate.name != COVARIATES:
-        profile = make_profile(
-            cohort.data, estimator.rule_.layout, np.asarray(learnt.held_out), cohort.coverage
-        )
-    return replace(
-        from_estimator(estimator),
-        name=candidate.name,
-        positive=design.positive,
-        schema=cohort.description,
-        covariates=design.covariates,
-        profile=profile,
-        counts=design.counts,
-        notes=learnt.notes,
-    )
+        return f"<TrainedModel {self.name}: {self.outcome.describe()}, from {listing(self.parts)}>"

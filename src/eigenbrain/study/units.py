@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from eigenbrain.arrays import Array, codes
-from eigenbrain.models.targets import classes_held
+from eigenbrain.models.folds import strata_held
+from eigenbrain.study.design import Design
 
 DRAWS = 1000
 
@@ -40,7 +41,7 @@ class Units:
         A unit's rows share its weight. Averaging their scores instead would flatter a single scan.
         """
         generator = np.random.default_rng([seed, 1, 1])
-        held = classes_held(self.labels, self.persons)
+        held = strata_held(self.labels, self.persons)
         strata, counts = (
             np.unique(held, axis=0, return_inverse=True)[1].ravel(),
             np.ones((len(held), 1 + DRAWS)),
@@ -55,9 +56,27 @@ class Units:
         generator, sizes = np.random.default_rng([seed, 1, 2]), np.bincount(self.persons)
         starts = np.cumsum(sizes) - sizes
         blocks = sizes + (0 if sites is None else codes(sites[self.first_row[starts]]) * (sizes.max() + 1))
-        shuffled = np.tile(self.labels.astype(np.int8), (count, 1))
+        shuffled = np.tile(self.labels.astype(np.min_scalar_type(self.labels.max())), (count, 1))
         for block in np.unique(blocks):
             members = starts[blocks == block][:, None] + np.arange(sizes[blocks == block][0])
             orders = generator.permuted(np.tile(np.arange(len(members)), (count, 1)), axis=1)
             shuffled[:, members] = generator.permuted(self.labels[members[orders]], axis=2)
         return shuffled[:, self.of_row]
+
+
+def bootstrap_weights(design: Design) -> Array:
+    """Rows x (1 + DRAWS) weights. Without classes, persons are drawn from the whole cohort."""
+    targets = design.targets
+    classes = targets.values if design.counts else np.zeros(len(targets.values), dtype=np.intp)
+    return Units(classes, targets.persons).bootstrap(design.plan.seed)
+
+
+def permutations(design: Design) -> Array:
+    """Permutations x rows of outcome values."""
+    values, labels = np.unique(design.targets.values, return_inverse=True)
+    shuffled = Units(labels, design.targets.persons).permutations(
+        design.plan.permutations, design.sites, design.plan.seed
+    )
+    if design.counts:
+        return shuffled
+    return np.asarray(values[shuffled])

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -61,6 +62,11 @@ class Input(ABC):
     def shape(self) -> tuple[int, ...]:
         """Subjects, and then the shape of one subject's values."""
         return (len(self), *self.description.shape)
+
+    @property
+    def n_values(self) -> int:
+        """How many numbers one subject has; 0 for graphs, which differ."""
+        return prod(self.description.shape or [0])
 
     @abstractmethod
     def summary(self) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs.base import Input
-from eigenbrain.data.participants import Sheet, spelling_key
+from eigenbrain.data.levels import spelling_key
+from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
 
 #: A column's levels, or None where it is numeric.

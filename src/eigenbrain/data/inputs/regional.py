@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from eigenbrain.data.inputs.base import Input
 class Regional(Input):
     """``values`` has shape ``(subjects, regions, features)``."""
 
-    kinds: tuple[Kind, ...] = ("regional",)  # type: ignore[misc]
+    kinds: ClassVar[tuple[Kind, ...]] = ("regional",)
 
     def summary(self) -> str:
         n_regions, n_features = self.description.shape
@@ -58,6 +59,10 @@ class Voxels(Regional):
 
     def summary(self) -> str:
         return f"{super().summary()}, and {self.voxels.shape[1]} voxels"
+
+    @property
+    def n_values(self) -> int:
+        return int(self.voxels.shape[1])
 
     def narrowed(self, kinds: Collection[Kind]) -> Input:
         if "voxels" in kinds:

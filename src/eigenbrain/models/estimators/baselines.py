@@ -8,40 +8,25 @@ from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from eigenbrain.arrays import Array, Kind, upper_triangle
+from eigenbrain.arrays import Array, Kind
+from eigenbrain.data.inputs import Input
 from eigenbrain.errors import require_choice, require_number
-from eigenbrain.features.connectivity import as_strengths
-from eigenbrain.features.graphs import missing_pairs
 from eigenbrain.models.bases import linear_basis, radial_basis
-from eigenbrain.models.estimators.graph_spectrum import graph_counts, label_indicators
-from eigenbrain.models.layout import Layout
-from eigenbrain.models.stages import Embedding, Member, Split, StagedClassifier, Views
-from eigenbrain.models.targets import Targets
+from eigenbrain.models.members import Embedding, Member, Split, Views
+from eigenbrain.models.stages import StagedClassifier
+from eigenbrain.models.targets import ClassTargets
 from eigenbrain.models.tuning import tuned
 
 #: For vectors scaled to a mean squared length of 1. With p standardised features, the usual C is this / p.
 STRENGTHS = (0.1, 1.0, 10.0, 100.0, 1000.0)
 
 
-def plain_vectors(data: Any, layout: Layout) -> Array:
-    """Each subject as one row: regional values, connections, or counts of nodes, edges and node labels."""
-    if layout.kind == "regional":
-        return np.reshape(data, (len(data), -1))
-    if layout.kind == "graphs":
-        return np.log1p([[*graph_counts(graph), *label_indicators(graph, layout).sum(0)] for graph in data])
-    vectors = np.stack([upper_triangle(as_strengths(matrix, str(layout.matrices))) for matrix in data])
-    if layout.matrices == "weights":
-        vectors = np.sign(vectors) * np.log1p(np.abs(vectors))
-    vectors[upper_triangle(missing_pairs(data))] = np.nan
-    return vectors
-
-
-def _nothing_to_learn(targets: Targets, strengths: Sequence[float]) -> list[tuple[Array, Array]]:
+def _nothing_to_learn(targets: ClassTargets, strengths: Sequence[float]) -> list[tuple[Array, Array]]:
     return [(np.zeros((0, targets.n_classes)), np.zeros(targets.n_classes))] * len(strengths)
 
 
 def logistic_path(
-    coordinates: Array, targets: Targets, strengths: Sequence[float]
+    coordinates: Array, targets: ClassTargets, strengths: Sequence[float]
 ) -> list[tuple[Array, Array]]:
     """Class-balanced logistic regression at each C."""
     if not coordinates.size:
@@ -52,21 +37,23 @@ def logistic_path(
     for strength in strengths:
         with config_context(assume_finite=True, skip_parameter_validation=True):
             # Heavier rows are the same as a larger C, which scikit-learn 1.10 replaces with alpha.
-            model.fit(coordinates, targets.labels, sample_weight=strength * targets.balanced_weights)
+            model.fit(coordinates, targets.values, sample_weight=strength * targets.balanced_weights)
         solutions.append((model.coef_.T @ spread, model.intercept_ @ spread))
     return solutions
 
 
-def _svm_path(coordinates: Array, targets: Targets, strengths: Sequence[float]) -> list[tuple[Array, Array]]:
+def _svm_path(
+    coordinates: Array, targets: ClassTargets, strengths: Sequence[float]
+) -> list[tuple[Array, Array]]:
     if not coordinates.size:
         return _nothing_to_learn(targets, strengths)
     gram, solutions = coordinates @ coordinates.T, []
     for strength in strengths:
         weights, intercepts = np.zeros((coordinates.shape[1], targets.n_classes)), np.zeros(targets.n_classes)
         for label in range(targets.n_classes == 2, targets.n_classes):  # One against the rest.
-            sides = Targets((targets.labels == label).astype(np.intp), targets.persons, 2)
+            sides = ClassTargets((targets.values == label).astype(np.intp), targets.persons, 2)
             model = SVC(C=strength, kernel="precomputed", tol=1e-5).fit(
-                gram, sides.labels, sides.balanced_weights
+                gram, sides.values, sides.balanced_weights
             )
             weights[:, label] = model.dual_coef_[0] @ coordinates[model.support_]
             intercepts[label] = model.intercept_[0]
@@ -86,6 +73,7 @@ class LogisticBaseline(StagedClassifier):
     """
 
     takes: ClassVar[tuple[Kind, ...]] = ("regional", "connectomes", "graphs")
+    tag = "logistic"
 
     def __init__(self, C: Any = STRENGTHS, matrices: str = "auto", priors: Any = "training") -> None:
         self.C = C
@@ -100,8 +88,8 @@ class LogisticBaseline(StagedClassifier):
         for strength in self._strengths() or [0]:
             require_number("C", strength)
 
-    def _views(self, data: Any, layout: Layout) -> Views:
-        return {"values": plain_vectors(data, layout)}
+    def _input_views(self, measured: Input) -> Views:
+        return {"values": measured.vectors()}
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
         basis = linear_basis(embedding, "values", split, standardise=True)
@@ -117,6 +105,8 @@ class SVMBaseline(LogisticBaseline):
     C, matrices, priors
         As for ``LogisticBaseline``.
     """
+
+    tag = "svm"
 
     def __init__(
         self,

@@ -1,41 +1,53 @@
-"""The model that imaging has to add to."""
+"""The model of sheet columns: the covariates that imaging has to add to, and clinical scores."""
 
 from typing import Any
 
-import numpy as np
-
 from eigenbrain.arrays import Array
+from eigenbrain.data.description import Description
+from eigenbrain.data.inputs.columns import split_columns
 from eigenbrain.models.bases import linear_basis
-from eigenbrain.models.layout import Layout
+from eigenbrain.models.members import Embedding, Member, Split, Views
 from eigenbrain.models.ridge import Ridge
-from eigenbrain.models.stages import Embedding, Member, Split, StagedClassifier, Views
+from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
 
 
-class CovariateClassifier(StagedClassifier):
-    """Ridge on all columns together, and on each covariate alone.
+class _Columns(StagedEstimator):
+    takes = ("columns",)
 
-    In one regression, twenty sites would drown one telling covariate, and imaging would seem to add more.
-
-    Parameters
-    ----------
-    widths : a number for each covariate
-        How many columns of ``X`` it takes.
-    priors : "training", "equal", or a number for each class
-    """
-
-    takes = ("regional",)
-
-    def __init__(self, widths: tuple[int, ...] = (), priors: Any = "training") -> None:
-        self.widths = widths
-        self.priors = priors
-
-    def _views(self, data: Array, layout: Layout) -> Views:
-        blocks = np.split(data[..., 0], np.cumsum(self.widths)[:-1], axis=1) if len(self.widths) > 1 else []
-        return {"all": data[..., 0]} | {f"covariate {index}": block for index, block in enumerate(blocks)}
+    def _views(self, data: Array, description: Description) -> Views:
+        views = {"all": data}
+        if len(description.widths) > 1:
+            views |= {
+                f"covariate {index}": block for index, block in enumerate(split_columns(data, description))
+            }
+        return views
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
         # The levels of one covariate share a scale, so that rare ones are shrunk the most.
         return {
-            view: Ridge(linear_basis(embedding, view, split, view == "all"), split.persons)
+            view: Ridge(linear_basis(embedding, view, split, standardise=view == "all"), split.persons)
             for view in embedding.views
         }
+
+
+class ColumnsClassifier(_Columns, StagedClassifier):
+    """Ridge on all columns together, and on each alone.
+
+    In one regression, twenty sites would drown one telling covariate, and imaging would seem to add more.
+    ``X`` has shape (n_subjects, n_columns).
+
+    Parameters
+    ----------
+    priors : "training", "equal", or a number for each class
+    """
+
+    tag = "columns-classifier"
+
+    def __init__(self, priors: Any = "training") -> None:
+        self.priors = priors
+
+
+class ColumnsRegressor(_Columns, StagedRegressor):
+    """``ColumnsClassifier`` for a number. ``X`` has shape (n_subjects, n_columns)."""
+
+    tag = "columns-regressor"

@@ -1,6 +1,6 @@
 """Thresholded graphs, the entropy kernel, kernel PCA and Fisher's discriminant."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array
+from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, require_choice, require_number
 from eigenbrain.features.conditioning import Confounds
 from eigenbrain.features.connectivity import as_strengths
 from eigenbrain.features.graphs import density_threshold, missing_pairs, threshold_graph
 from eigenbrain.models.bases import kernel_basis
 from eigenbrain.models.estimators.entropy_kernel import Measure, encode_graphs, kernel_matrices
-from eigenbrain.models.fisher import fisher_discriminant
-from eigenbrain.models.layout import Layout
-from eigenbrain.models.stages import Embedding, Fit, Member, Split, StagedClassifier, Views
-from eigenbrain.models.targets import Targets
+from eigenbrain.models.estimators.fisher import fisher_discriminant
+from eigenbrain.models.heads.linear import Weighting
+from eigenbrain.models.members import Embedding, Fit, Member, Split, Views
+from eigenbrain.models.stages import StagedClassifier
+from eigenbrain.models.targets import ClassTargets
 from eigenbrain.models.tuning import tuned
 from eigenbrain.spectral.entropies import ENTROPIES, UNIONS
 from eigenbrain.spectral.thermodynamics import STATISTICS
@@ -103,7 +105,7 @@ class EntropyKernelClassifier(StagedClassifier):
 
     takes = ("connectomes", "graphs")
     has_vectors = False
-    _chooses_one = True
+    tag = "entropy-kernel"
 
     def __init__(
         self,
@@ -154,36 +156,36 @@ class EntropyKernelClassifier(StagedClassifier):
             require_number("shrinkage", self.shrinkage, most=1)
         if self.landmarks not in ("auto", None):
             require_number("landmarks", self.landmarks, above=3, whole=True)
-        if self._keeps_raw_scores() and len(self._measures()) > 1:
+        if not self.recalibrate and len(self._measures()) > 1:
             raise InputError(
                 "Choosing beta needs held-out scores", "Give one beta, or set recalibrate to true."
             )
 
-    def _keeps_raw_scores(self) -> bool:
-        return not self.recalibrate
+    def _weighting(self) -> Weighting:
+        return "best" if self.recalibrate else "raw"
 
     def _measures(self) -> list[Measure]:
         betas = _several(self.beta) if self.entropy in STATISTICS else [1]
         return [(self.entropy, float(beta), float(self.n_particles)) for beta in betas]
 
-    def graph_maker(self, layout: Layout) -> GraphMaker:
-        """How this model turns input of a layout into graphs."""
-        if layout.kind == "graphs" and self.union in ("edge", "mean"):
+    def graph_maker(self, description: Description) -> GraphMaker:
+        """How this model turns input of a description into graphs."""
+        if description.kind == "graphs" and self.union in ("edge", "mean"):
             raise InputError(
                 f"The {self.union} union needs graphs on the same nodes", "Use the disjoint union."
             )
-        natural = "disjoint" if layout.kind == "graphs" else "mean" if self.weighted else "edge"
+        natural = "disjoint" if description.kind == "graphs" else "mean" if self.weighted else "edge"
         cut = None if isinstance(self.threshold, str) else self.threshold
         union = natural if self.union == "auto" else self.union
-        return GraphMaker(layout.matrices, self.density, cut, self.weighted, union)
+        return GraphMaker(description.matrices, self.density, cut, self.weighted, union)
 
-    def _views(self, data: Any, layout: Layout) -> Views:
+    def _views(self, data: Any, description: Description) -> Views:
         return {"input": data}
 
-    def _pairs(self, views: Views, layout: Layout) -> dict[str, Any]:
-        if self.threshold == "cohort" and layout.kind == "connectomes":
+    def _pairs(self, views: Views, description: Description) -> dict[str, Any]:
+        if self.threshold == "cohort" and description.kind == "connectomes":
             return {}
-        return self._compare(views["input"], self.graph_maker(layout))
+        return self._compare(views["input"], self.graph_maker(description))
 
     def _compare(self, data: Any, maker: GraphMaker) -> dict[str, Any]:
         graphs, measures = maker(data), self._measures()
@@ -201,7 +203,7 @@ class EntropyKernelClassifier(StagedClassifier):
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
         pairs, data = embedding.pairs, embedding.views["input"]
         if not pairs:
-            maker, train = self.graph_maker(embedding.layout), data[split.train]
+            maker, train = self.graph_maker(embedding.description), data[split.train]
             cut = density_threshold(
                 as_strengths(train, str(maker.matrices)), missing_pairs(train), self.density
             )
@@ -212,7 +214,7 @@ class EntropyKernelClassifier(StagedClassifier):
             raise InputError("A fold has fewer than two landmark subjects", "Raise landmarks.")
         counts = sorted(_several(self.n_components))
         solver = partial(fisher_discriminant, shrinkage=self.shrinkage)
-        members = {}
+        members: dict[str, Member] = {}
         for measure, kernel in pairs["kernels"].items():
             scorer = partial(EntropyScorer, pairs["maker"], measure, pairs["graphs"][rows])
             train, test = kernel[np.ix_(split.train, columns)], kernel[np.ix_(split.test, columns)]
@@ -227,6 +229,6 @@ def _several(value: Any) -> Sequence[Any]:
     return list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
 
 
-def _noting_landmarks(member: Member, count: int, targets: Targets) -> Fit:
+def _noting_landmarks(member: Callable[[ClassTargets], Fit], count: int, targets: ClassTargets) -> Fit:
     note = f"The entropy kernel is approximate (Nyström): it uses up to {count} landmark training subjects."
     return replace(member(targets), notes=(note,))

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array, chunks, divide, upper_triangle, with_diagonal
+from eigenbrain.data.description import Description
 from eigenbrain.errors import require_number
 from eigenbrain.features.connectivity import as_strengths, present_regions
 from eigenbrain.models.bases import gram_matrix, linear_basis
-from eigenbrain.models.layout import Layout
+from eigenbrain.models.members import Embedding, Member, Split, Views
 from eigenbrain.models.ridge import Ridge
-from eigenbrain.models.stages import Embedding, Member, Split, StagedClassifier, Views
+from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
 from eigenbrain.runtime import parallel_map
 from eigenbrain.spectral.laplacians import normalised_laplacian
 
@@ -46,7 +47,47 @@ def _filtered(matrices: Array, kind: str, shift: float, time: float) -> list[Arr
     return [upper_triangle((axes * gains[:, None]) @ axes.swapaxes(1, 2)) for gains, axes in responses]
 
 
-class FilterBankClassifier(StagedClassifier):
+class _FilterBank(StagedEstimator):
+    takes = ("connectomes",)
+    shift: float
+    diffusion_time: float
+    n_jobs: int | None
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        require_number("shift", self.shift)
+        require_number("diffusion_time", self.diffusion_time)
+
+    def _views(self, data: Array, description: Description) -> Views:
+        count, size = data.shape[:2]
+        views = {name: np.empty((count, size * (size - 1) // 2)) for name in _FILTERS}
+        blocks = chunks(count, 400_000 // size**2)
+        tasks = [(data[rows], description.matrices, self.shift, self.diffusion_time) for rows in blocks]
+        for filtered, rows in zip(
+            parallel_map(_filtered, tasks, "Filtering connectomes", self.n_jobs), blocks, strict=True
+        ):
+            for name, vectors in zip(_FILTERS, filtered):
+                views[name][rows] = vectors
+        if description.matrices == "covariance":
+            variances = np.diagonal(data, axis1=1, axis2=2)
+            views["scale"] = np.log(np.where(variances > 0, variances, np.nan))
+        elif description.matrices == "weights":
+            strengths = as_strengths(data, "weights")
+            degrees = np.abs(strengths).sum(2)
+            relative = divide(degrees, degrees.mean(1, keepdims=True))
+            views["scale"] = np.where(present_regions(data), np.log1p(relative), np.nan)
+            views["degree"] = np.where(present_regions(data), (strengths != 0).mean(2), np.nan)
+        return views
+
+    def _pairs(self, views: Views, description: Description) -> dict[str, Any]:
+        grams = parallel_map(gram_matrix, [(views[name],) for name in _FILTERS], "Gram matrices", self.n_jobs)
+        return dict(zip(_FILTERS, list(grams)))
+
+    def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
+        return {view: Ridge(linear_basis(embedding, view, split), split.persons) for view in embedding.views}
+
+
+class FilterBankClassifier(_FilterBank, StagedClassifier):
     """Three ridge members, on ``sqrt(C)``, ``log(C + shift I)`` and ``exp(-diffusion_time L)``.
 
     ``X`` is subjects x regions x regions. NaN rows mark missing regions. Further members read what the
@@ -72,7 +113,7 @@ class FilterBankClassifier(StagedClassifier):
     True
     """
 
-    takes = ("connectomes",)
+    tag = "filter-bank-classifier"
 
     def __init__(
         self,
@@ -88,35 +129,26 @@ class FilterBankClassifier(StagedClassifier):
         self.priors = priors
         self.n_jobs = n_jobs
 
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        require_number("shift", self.shift)
-        require_number("diffusion_time", self.diffusion_time)
 
-    def _views(self, data: Array, layout: Layout) -> Views:
-        count, size = data.shape[:2]
-        views = {name: np.empty((count, size * (size - 1) // 2)) for name in _FILTERS}
-        blocks = chunks(count, 400_000 // size**2)
-        tasks = [(data[rows], layout.matrices, self.shift, self.diffusion_time) for rows in blocks]
-        for filtered, rows in zip(
-            parallel_map(_filtered, tasks, "Filtering connectomes", self.n_jobs), blocks, strict=True
-        ):
-            for name, vectors in zip(_FILTERS, filtered):
-                views[name][rows] = vectors
-        if layout.matrices == "covariance":
-            variances = np.diagonal(data, axis1=1, axis2=2)
-            views["scale"] = np.log(np.where(variances > 0, variances, np.nan))
-        elif layout.matrices == "weights":
-            strengths = as_strengths(data, "weights")
-            degrees = np.abs(strengths).sum(2)
-            relative = divide(degrees, degrees.mean(1, keepdims=True))
-            views["scale"] = np.where(present_regions(data), np.log1p(relative), np.nan)
-            views["degree"] = np.where(present_regions(data), (strengths != 0).mean(2), np.nan)
-        return views
+class FilterBankRegressor(_FilterBank, StagedRegressor):
+    """``FilterBankClassifier`` for a number. ``X`` has shape (n_subjects, n_regions, n_regions).
 
-    def _pairs(self, views: Views, layout: Layout) -> dict[str, Any]:
-        grams = parallel_map(gram_matrix, [(views[name],) for name in _FILTERS], "Gram matrices", self.n_jobs)
-        return dict(zip(_FILTERS, list(grams)))
+    Parameters
+    ----------
+    shift, diffusion_time, matrices, n_jobs
+        As for ``FilterBankClassifier``.
+    """
 
-    def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        return {view: Ridge(linear_basis(embedding, view, split), split.persons) for view in embedding.views}
+    tag = "filter-bank-regressor"
+
+    def __init__(
+        self,
+        shift: float = 0.1,
+        diffusion_time: float = 10.0,
+        matrices: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.shift = shift
+        self.diffusion_time = diffusion_time
+        self.matrices = matrices
+        self.n_jobs = n_jobs

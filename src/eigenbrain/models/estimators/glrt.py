@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array
+from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, require_choice, require_number, require_numbers
 from eigenbrain.features.graphs import as_stack, edge_weights
 from eigenbrain.features.signals import GRAPHS, z_score_regions
-from eigenbrain.models.bases import linear_basis
 from eigenbrain.models.estimators.glrt_member import SIGNAL_MODELS, Detector, glrt_member
-from eigenbrain.models.layout import Layout
-from eigenbrain.models.ridge import Ridge
-from eigenbrain.models.stages import Embedding, Member, Split, StagedClassifier, Views
+from eigenbrain.models.estimators.regional_ridge import RIDGE_VIEWS, ridge_members, ridge_views
+from eigenbrain.models.heads.linear import Weighting
+from eigenbrain.models.members import Embedding, Member, Split, Views
+from eigenbrain.models.stages import StagedClassifier
 from eigenbrain.spectral.laplacians import LAPLACIANS
 
 MOST_CUTOFFS = 30
-_RIDGE_VIEWS = ("raw values", "z-scores")
 
 
 class GLRTClassifier(StagedClassifier):
@@ -61,6 +61,7 @@ class GLRTClassifier(StagedClassifier):
     """
 
     takes = ("regional",)
+    tag = "glrt"
 
     def __init__(
         self,
@@ -117,15 +118,15 @@ class GLRTClassifier(StagedClassifier):
             raise InputError(
                 "With one graph and no class means, the classes are alike", "Set centre to true."
             )
-        if self._keeps_raw_scores() and (isinstance(self.alpha, str) or self.ridge):
+        if self.threshold == "zero" and (isinstance(self.alpha, str) or self.ridge):
             raise InputError(
                 "A zero threshold needs a single test", "Give alpha, or set threshold to learnt."
             )
 
-    def _keeps_raw_scores(self) -> bool:
-        return self.threshold == "zero"
+    def _weighting(self) -> Weighting:
+        return "raw" if self.threshold == "zero" else "softmax"
 
-    def _views(self, data: Array, layout: Layout) -> Views:
+    def _views(self, data: Array, description: Description) -> Views:
         scores, features = z_score_regions(data), data.shape[2]
         if isinstance(self.alpha, str):
             views = {f"feature {index}": scores[..., index] for index in range(features)}
@@ -136,13 +137,11 @@ class GLRTClassifier(StagedClassifier):
             alpha = np.broadcast_to(alpha, features)
             views = {"signal": scores[..., alpha != 0] @ alpha[alpha != 0]}
         if self.ridge:
-            views |= {
-                name: values.reshape(len(data), -1) for name, values in zip(_RIDGE_VIEWS, (data, scores))
-            }
+            views |= ridge_views(data)
         return views
 
-    def _pairs(self, views: Views, layout: Layout) -> dict[str, Any]:
-        regions, graph = layout.shape[0], self.graph
+    def _pairs(self, views: Views, description: Description) -> dict[str, Any]:
+        regions, graph = description.shape[0], self.graph
         if regions <= (self.n_frequencies or 1):
             raise InputError(
                 f"A graph of {regions} regions (n_features={regions}) has no frequency outside the band",
@@ -161,12 +160,12 @@ class GLRTClassifier(StagedClassifier):
         }
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        return {
-            view: Ridge(linear_basis(embedding, view, split, standardise=True), split.persons)
-            if view in _RIDGE_VIEWS
-            else glrt_member(embedding.pairs["detector"], embedding, view, split)
-            for view in embedding.views
-        }
+        detector = embedding.pairs["detector"]
+        signals = [view for view in embedding.views if view not in RIDGE_VIEWS]
+        members = {view: glrt_member(detector, embedding, view, split) for view in signals}
+        if self.ridge:
+            members |= ridge_members(embedding, split)
+        return members
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -10,8 +10,8 @@ from eigenbrain.errors import InputError
 from eigenbrain.features.conditioning import Conditioner, Confounds
 from eigenbrain.features.signals import class_graph
 from eigenbrain.models.bases import conditioned
-from eigenbrain.models.stages import Embedding, Fit, Member, Split, Views
-from eigenbrain.models.targets import Targets
+from eigenbrain.models.members import Embedding, Fit, Member, Split, Views
+from eigenbrain.models.targets import ClassTargets
 from eigenbrain.spectral.detectors import gaussian_variances, residual_energy, variation_gains
 from eigenbrain.spectral.fourier import low_band
 from eigenbrain.spectral.laplacians import LAPLACIANS
@@ -119,16 +119,16 @@ def glrt_member(detector: Detector, embedding: Embedding, view: str, split: Spli
     """The test on one signal, cross-fitted on the inner folds."""
     conditioner, train, test = conditioned(embedding, view, split, standardise=False)
 
-    def learn(targets: Targets) -> Fit:
+    def learn(targets: ClassTargets) -> Fit:
         @cache
         def held_out() -> Array:
             scores = np.full((len(train), targets.n_classes), np.nan)
             for inner, out in targets.splits:
-                fitted = detector.fit(train[inner], targets.labels[inner], targets.n_classes)
+                fitted = detector.fit(train[inner], targets.values[inner], targets.n_classes)
                 scores[out] = _log_likelihoods(fitted, train[out])
             return scores
 
-        models = detector.fit(train, targets.labels, targets.n_classes)
+        models = detector.fit(train, targets.values, targets.n_classes)
         single_cut = detector.signal_model == "bandlimited" and len(detector.cutoffs) == 1
         tied = single_cut and any((model.weights < 1).any() for model in models)
         return Fit(

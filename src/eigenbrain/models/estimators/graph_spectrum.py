@@ -7,11 +7,12 @@ import numpy as np
 from scipy.special import entr
 
 from eigenbrain.arrays import Array, chunks
+from eigenbrain.data.description import Description
 from eigenbrain.features.graphs import Graph, edge_weights
 from eigenbrain.models.bases import radial_basis
-from eigenbrain.models.layout import Layout
+from eigenbrain.models.members import Embedding, Member, Split, Views
 from eigenbrain.models.ridge import Ridge
-from eigenbrain.models.stages import Embedding, Member, Split, StagedClassifier, Views
+from eigenbrain.models.stages import StagedClassifier
 from eigenbrain.runtime import parallel_map
 from eigenbrain.spectral.laplacians import normalised_laplacian
 from eigenbrain.spectral.thermodynamics import clean_energies, occupations
@@ -19,18 +20,7 @@ from eigenbrain.spectral.thermodynamics import clean_energies, occupations
 BETAS = np.array([0.1, 0.3, 1, 3, 10, 30])
 
 
-def label_indicators(graph: Graph, layout: Layout) -> Array:
-    """Nodes x known labels. A label that training did not have marks no column."""
-    labels = np.array(graph.labels or [""] * len(graph.adjacency))
-    return np.asarray(labels[:, None] == np.array(layout.node_labels, dtype=str), dtype=np.float64)
-
-
-def graph_counts(graph: Graph) -> Array:
-    """The numbers of nodes and edges."""
-    return np.array([len(graph.adjacency), np.count_nonzero(edge_weights(graph.adjacency)) / 2])
-
-
-def _entropies(graphs: Sequence[Graph], layout: Layout) -> Array:
+def _entropies(graphs: Sequence[Graph], description: Description) -> Array:
     """For graphs of one size: graphs x (all nodes, then each label) x (temperature and particle number)."""
     weights = edge_weights(np.stack([graph.adjacency for graph in graphs]))
     energies, modes = np.linalg.eigh(normalised_laplacian(weights))
@@ -39,7 +29,7 @@ def _entropies(graphs: Sequence[Graph], layout: Layout) -> Array:
     by_level = (entr(filled) - entr(1 + filled)).clip(0).swapaxes(1, 2)
     # A node's share of a level is the square of its entry in that level's eigenvector.
     groups = np.stack(
-        [np.column_stack([np.ones(energies.shape[1]), label_indicators(g, layout)]) for g in graphs]
+        [np.column_stack([np.ones(energies.shape[1]), g.indicators(description.node_labels)]) for g in graphs]
     )
     return np.asarray(groups.swapaxes(1, 2) @ modes**2 @ by_level)
 
@@ -58,23 +48,24 @@ class GraphSpectrumClassifier(StagedClassifier):
     """
 
     takes = ("graphs",)
+    tag = "graph-spectrum-classifier"
 
     def __init__(self, priors: Any = "training", n_jobs: int | None = None) -> None:
         self.priors = priors
         self.n_jobs = n_jobs
 
-    def _views(self, data: list[Graph], layout: Layout) -> Views:
-        counts = np.array([graph_counts(graph) for graph in data])
+    def _views(self, data: list[Graph], description: Description) -> Views:
+        counts = np.array([graph.counts() for graph in data])
         alike = [(np.flatnonzero(counts[:, 0] == size), size) for size in np.unique(counts[:, 0])]
         batches = [rows[part] for rows, size in alike for part in chunks(len(rows), int(1e6 // size**2))]
-        tasks = [([data[row] for row in rows], layout) for rows in batches]
-        entropies = np.empty((len(data), 1 + len(layout.node_labels), 2 * len(BETAS)))
+        tasks = [([data[row] for row in rows], description) for rows in batches]
+        entropies = np.empty((len(data), 1 + len(description.node_labels), 2 * len(BETAS)))
         for values, rows in zip(
             parallel_map(_entropies, tasks, "Graph spectra", self.n_jobs), batches, strict=True
         ):
             entropies[rows] = values
         views = {"counts": counts, "entropies": entropies[:, 0]}
-        if len(layout.node_labels) > 1:
+        if len(description.node_labels) > 1:
             views["entropies by label"] = entropies[:, 1:].reshape(len(data), -1)
         return {name: np.log1p(values) for name, values in views.items()}
 

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from eigenbrain.arrays import Array, chunks, divide
-from eigenbrain.models.targets import Targets
+from eigenbrain.models.targets import ClassTargets
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # PyTorch Geometric calls deprecated parts of torch as it loads.
@@ -51,7 +51,7 @@ class Network(torch.nn.Module):  # type: ignore[misc]
 
 
 def train_network(
-    samples: Sequence[tuple[Array, Array]], targets: Targets, regions: int | None, settings: Any
+    samples: Sequence[tuple[Array, Array]], targets: ClassTargets, regions: int | None, settings: Any
 ) -> Network:
     """Train on all inner folds but the first, and keep the weights that did best on that one."""
     torch.set_num_threads(1)
@@ -60,7 +60,7 @@ def train_network(
         network = Network(settings.layer, samples[0][0].shape[1], settings.hidden, targets.n_classes, regions)
     optimiser = torch.optim.AdamW(network.parameters(), lr=settings.learning_rate)
     loss = torch.nn.CrossEntropyLoss(torch.from_numpy(divide(1.0, targets.counts)).float())
-    labels, (train, stopping) = torch.from_numpy(targets.labels).long(), targets.splits[0]
+    labels, (train, stopping) = torch.from_numpy(targets.values).long(), targets.splits[0]
     generator = np.random.default_rng(settings.random_state)
     best, best_epoch, best_state = np.inf, 0, network.state_dict()
     for epoch in range(settings.epochs):

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array, divide
+from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, require_choice, require_number
 from eigenbrain.features.conditioning import Confounds
 from eigenbrain.features.connectivity import as_strengths
 from eigenbrain.features.graphs import edge_weights, nearest_neighbours
 from eigenbrain.features.signals import class_graph, z_score_regions
 from eigenbrain.models.bases import conditioned
-from eigenbrain.models.estimators.graph_spectrum import label_indicators
-from eigenbrain.models.layout import Layout
-from eigenbrain.models.stages import Embedding, Fit, Member, Split, StagedClassifier, Views
-from eigenbrain.models.targets import Targets
+from eigenbrain.models.members import Embedding, Fit, Member, Split, Views
+from eigenbrain.models.stages import StagedClassifier
+from eigenbrain.models.targets import ClassTargets
 
 #: A graph's nodes x features, and its 2 x edges node pairs.
 Sample = tuple[Array, Array]
@@ -35,7 +35,7 @@ class _OnTrainingGraph:
     """Regional values, standardised, on the nearest-neighbour graph of the training subjects."""
 
     def __init__(self, embedding: Embedding, split: Split) -> None:
-        self.regions = embedding.layout.shape[0]
+        self.regions = embedding.description.shape[0]
         self.conditioner, train, _ = conditioned(embedding, "values", split, standardise=True)
         signals = train.reshape(len(train), self.regions, -1).swapaxes(1, 2).reshape(-1, self.regions)
         self.edges = _edges(class_graph(signals, "knn", None, 0, NEIGHBOURS))
@@ -70,7 +70,6 @@ class NeuralBaseline(StagedClassifier):
 
     takes = ("regional", "connectomes", "graphs")
     has_vectors = False
-    can_save = False
 
     def __init__(
         self,
@@ -102,17 +101,19 @@ class NeuralBaseline(StagedClassifier):
                 f"{self.layer} needs PyTorch Geometric", 'Install the extra: pip install ".[neural]".'
             )
 
-    def _views(self, data: Any, layout: Layout) -> Views:
-        if layout.kind == "regional":
+    def _views(self, data: Any, description: Description) -> Views:
+        if description.kind == "regional":
             return {"values": z_score_regions(data).reshape(len(data), -1)}
         samples = []
         for item in data:
-            if layout.kind == "graphs":
+            if description.kind == "graphs":
                 adjacency = edge_weights(item.adjacency)
-                nodes = np.column_stack([np.log1p(adjacency.sum(1)), label_indicators(item, layout)])
+                nodes = np.column_stack(
+                    [np.log1p(adjacency.sum(1)), item.indicators(description.node_labels)]
+                )
             else:  # Each region is described by its row of connections.
-                nodes = as_strengths(item, str(layout.matrices))
-                nodes = divide(nodes, np.abs(nodes).max()) if layout.matrices == "weights" else nodes
+                nodes = as_strengths(item, str(description.matrices))
+                nodes = divide(nodes, np.abs(nodes).max()) if description.matrices == "weights" else nodes
                 adjacency = nearest_neighbours(-nodes, NEIGHBOURS) & (nodes > 0)
             samples.append((nodes.astype(np.float32), _edges(adjacency)))
         return {"samples": samples}
@@ -120,15 +121,15 @@ class NeuralBaseline(StagedClassifier):
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
         from eigenbrain.models.estimators.networks import train_network
 
-        layout = embedding.layout
-        sampler = _OnTrainingGraph(embedding, split) if layout.kind == "regional" else _AsGiven()
+        description = embedding.description
+        sampler = _OnTrainingGraph(embedding, split) if description.kind == "regional" else _AsGiven()
         samples = sampler(embedding.views)
 
-        def learn(targets: Targets) -> Fit:
+        def learn(targets: ClassTargets) -> Fit:
             if not targets.splits:
                 raise InputError("Too few persons for early stopping", "Give at least two in each class.")
             train = [samples[row] for row in split.train]
-            network = train_network(train, targets, layout.shape[0] if layout.shape else None, self)
+            network = train_network(train, targets, description.shape[0] if description.shape else None, self)
             held_out, stopping = np.full((len(train), targets.n_classes), np.nan), targets.splits[0][1]
             held_out[stopping] = network.scores([train[row] for row in stopping])
             test = network.scores([samples[row] for row in split.test])

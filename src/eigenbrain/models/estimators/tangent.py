@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array, chunks, with_diagonal
+from eigenbrain.data.inputs import Input
 from eigenbrain.errors import require_number
 from eigenbrain.features.conditioning import Confounds
 from eigenbrain.features.connectivity import as_strengths
 from eigenbrain.models.bases import linear_basis
 from eigenbrain.models.estimators.baselines import STRENGTHS, LogisticBaseline, logistic_path
-from eigenbrain.models.layout import Layout
-from eigenbrain.models.stages import Embedding, Member, Scorer, Split, Views
+from eigenbrain.models.members import Embedding, Member, Scorer, Split, Views
 from eigenbrain.models.tuning import tuned
 from eigenbrain.spectral.laplacians import normalised_laplacian
 from eigenbrain.storage.records import record
@@ -49,6 +49,7 @@ class TangentBaseline(LogisticBaseline):
     """
 
     takes = ("connectomes",)
+    tag = "tangent-classifier"
 
     def __init__(
         self, shrinkage: float = 0.1, C: Any = STRENGTHS, matrices: str = "auto", priors: Any = "training"
@@ -60,9 +61,11 @@ class TangentBaseline(LogisticBaseline):
         super().check_parameters()
         require_number("shrinkage", self.shrinkage, most=1)
 
-    def _views(self, data: Array, layout: Layout) -> Views:
-        strengths = as_strengths(data, str(layout.matrices))
-        if layout.matrices == "weights":
+    def _input_views(self, measured: Input) -> Views:
+        data = measured.values
+        description = measured.description
+        strengths = as_strengths(data, str(description.matrices))
+        if description.matrices == "weights":
             strengths = -normalised_laplacian(np.abs(strengths))
         values, vectors = np.linalg.eigh(with_diagonal(strengths, 1))
         values = (1 - self.shrinkage) * values.clip(0) + self.shrinkage

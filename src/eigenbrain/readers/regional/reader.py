@@ -9,9 +9,9 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
-from eigenbrain.data.names import VALUE
+from eigenbrain.data.id_column import ID
 from eigenbrain.data.levels import usual_spellings
-from eigenbrain.data.participants import ID
+from eigenbrain.data.names import VALUE
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.files import opening
 from eigenbrain.formats.numbers import is_missing, is_number

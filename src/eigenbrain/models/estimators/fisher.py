@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from eigenbrain.arrays import Array, divide
-from eigenbrain.models.targets import Targets
+from eigenbrain.models.targets import ClassTargets
 
 
 def _ledoit_wolf(standard: Array) -> float:
@@ -17,11 +17,11 @@ def _ledoit_wolf(standard: Array) -> float:
 
 
 def fisher_discriminant(
-    coordinates: Array, targets: Targets, counts: Sequence[int], shrinkage: str | float
+    coordinates: Array, targets: ClassTargets, counts: Sequence[int], shrinkage: str | float
 ) -> list[tuple[Array, Array]]:
     """Weights and intercepts on the first ``count`` coordinates, for each count."""
-    means = np.stack([coordinates[targets.labels == label].mean(0) for label in range(targets.n_classes)])
-    within = coordinates - means[targets.labels]
+    means = np.stack([coordinates[targets.values == label].mean(0) for label in range(targets.n_classes)])
+    within = coordinates - means[targets.values]
     spread = np.sqrt((within**2).mean(0) + 1e-12 * (coordinates**2).mean(0))
     standard, centres = divide(within, spread), divide(means, spread)
     solutions = []

@@ -3,18 +3,15 @@
 Every metric is computed for many weightings of the persons at once. The first weighting is the estimate.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from eigenbrain.arrays import Array, divide, mean_present
+from eigenbrain.models.outcomes import Classes
+from eigenbrain.study.metrics.held_out import HeldOut, Measured
+from eigenbrain.study.metrics.intervals import STRETCH, THRESHOLD_STRETCH, interval
 
-#: Resampling fixed predictions misses the variance of training, so each arm of an interval is stretched.
-STRETCH = 1.5
-#: These also move with the decision threshold, which is learnt.
-THRESHOLD_STRETCH = dict.fromkeys(("sensitivity", "specificity", "f1"), 2.0)
-_Z = 1.959964
 _TIE_DIGITS = 10  # Round-off must not break ties.
 
 
@@ -53,58 +50,18 @@ def class_aucs(scores: Array, labels: Array, groups: Array, weights: Array) -> A
     return np.array(aucs * 2 if classes == 2 else aucs)
 
 
-def _wilson(share: float, count: float) -> tuple[float, float]:
-    centre = (share + _Z**2 / (2 * count)) / (1 + _Z**2 / count)
-    reach = _Z * np.sqrt(max(0, share * (1 - share)) / count + _Z**2 / (4 * count**2)) / (1 + _Z**2 / count)
-    return centre - reach, centre + reach
+def auc_draws(held_out: HeldOut) -> Array:
+    """The AUC, or its macro average, under each weighting."""
+    aucs = class_aucs(held_out.scores, held_out.observed, held_out.groups, held_out.weights)
+    return mean_present(aucs, otherwise=np.nan)
 
 
-def interval(
-    draws: Array, count: float | None = None, floor: float = 0, stretch: float = STRETCH
-) -> list[float]:
-    """A 95% interval around ``draws[0]``.
-
-    A bootstrap of perfect predictions has no spread, so the interval also covers Wilson's for ``count``.
-    """
-    estimate, known = float(draws[0]), draws[~np.isnan(draws)]
-    low, high = estimate + stretch * (np.quantile(known, [0.025, 0.975]) - estimate)
-    lows, highs = zip((low, high), (estimate, estimate), _wilson(estimate, count) if count else (low, high))
-    return [float(max(floor, min(lows))), float(min(1, max(highs)))]
-
-
-def difference(first: Array, second: Array, count: int) -> dict[str, Any]:
-    """The paired difference between two metrics' draws, among at least ``count`` persons a class."""
-    gaps = first - second
-    low, high = interval(gaps, floor=-1)
-    # Two models that agree on every person here could still differ on the next.
-    least = 1 / count
-    return {"difference": float(gaps[0]), "interval": [min(low, gaps[0] - least), max(high, gaps[0] + least)]}
-
-
-@dataclass(frozen=True)
-class Tested:
-    """One model's held-out predictions for each row, with the bootstrap's weights."""
-
-    scores: Array
-    probabilities: Array
-    labels: Array
-    groups: Array
-    weights: Array
-
-    def take(self, rows: Array) -> Self:
-        by_repeat = {name: getattr(self, name)[:, rows] for name in ("scores", "probabilities", "groups")}
-        return replace(self, labels=self.labels[rows], weights=self.weights[rows], **by_repeat)
-
-    def auc(self) -> Array:
-        return mean_present(class_aucs(self.scores, self.labels, self.groups, self.weights), otherwise=np.nan)
-
-    def confusion(self) -> Array:
-        """True class x predicted class x weightings, averaged over repeats."""
-        classes = np.arange(self.scores.shape[2])
-        votes = (self.probabilities.argmax(2)[..., None] == classes).mean(0)
-        return np.array(
-            [votes[self.labels == label].T @ self.weights[self.labels == label] for label in classes]
-        )
+def _confusion(held_out: HeldOut) -> Array:
+    """True class x predicted class x weightings, averaged over repeats."""
+    classes = np.arange(held_out.scores.shape[2])
+    votes = (held_out.estimates.argmax(2)[..., None] == classes).mean(0)
+    members = [held_out.observed == label for label in classes]
+    return np.array([votes[rows].T @ held_out.weights[rows] for rows in members])
 
 
 def _summary(draws: dict[str, Array], counts: dict[str, float]) -> dict[str, Any]:
@@ -116,11 +73,13 @@ def _summary(draws: dict[str, Array], counts: dict[str, float]) -> dict[str, Any
     return {name: float(values[0]) for name, values in draws.items()} | {"intervals": intervals}
 
 
-def measure(
-    tested: Tested, classes: tuple[str, ...], positive: int | None
-) -> tuple[dict[str, Any], dict[str, Array]]:
+def measure_classes(tested: HeldOut, outcome: Classes) -> Measured:
     """All metrics as plain data, and their draws. One that cannot be computed is left out."""
-    table, aucs = tested.confusion(), class_aucs(tested.scores, tested.labels, tested.groups, tested.weights)
+    classes, positive = outcome.names, outcome.positive
+    table, aucs = (
+        _confusion(tested),
+        class_aucs(tested.scores, tested.observed, tested.groups, tested.weights),
+    )
     right, actual, called = np.einsum("ccw->cw", table), table.sum(1), table.sum(0)
     total, sizes = actual.sum(0), np.ceil(actual[:, 0] - 1e-6)
     each = {
@@ -134,7 +93,7 @@ def measure(
         for name, v in each.items()
     }
     # Half the summed squared error, which for two classes is the usual Brier score.
-    errors = ((tested.probabilities - np.eye(len(classes))[tested.labels]) ** 2).sum(2).mean(0) / 2
+    errors = ((tested.estimates - np.eye(len(classes))[tested.observed]) ** 2).sum(2).mean(0) / 2
     draws = {
         "auc": overall["auc"],
         "balanced_accuracy": each["sensitivity"].mean(0),
@@ -164,4 +123,4 @@ def measure(
             name: _summary({metric: values[label] for metric, values in each.items()}, counts(label))
             for label, name in enumerate(classes)
         }
-    return summary, draws
+    return Measured(summary, draws)

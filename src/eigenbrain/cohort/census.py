@@ -1,11 +1,12 @@
 """Who is in a cohort, as small tables for the terminal and the report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from eigenbrain.arrays import Array, natural_key
+from eigenbrain.cohort.audit.oddities import mean_connectivity
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
@@ -23,42 +24,86 @@ class Census:
 
 def _spread(values: Array, style: str) -> str:
     known = values[~np.isnan(values)]
-    if not known.size or np.ptp(known) == 0:
-        return format(known[0], style) if known.size else "-"
+    if not known.size:
+        return "-"
+    if np.ptp(known) == 0:
+        return format(known[0], style)
     return f"{np.median(known):{style}} ({known.min():{style}} to {known.max():{style}})"
 
 
-def _ages(sheet: Sheet) -> Array | None:
+def _count_row(title: str, counted: Array, groups: Iterable[Array]) -> list[str]:
+    return [title, *(str(counted[group].sum()) for group in groups)]
+
+
+def _range_row(title: str, values: Array, style: str, groups: Iterable[Array]) -> list[str]:
+    return [f"{title}: median (range)", *(_spread(values[group], style) for group in groups)]
+
+
+def _numbers(sheet: Sheet, name: str) -> Array | None:
     try:
-        return sheet.numbers("age") if sheet.first_named("age") else None
-    except InputError:  # Ages such as 89+ matter only to a study that uses them.
+        return sheet.numbers(name)
+    except InputError:  # Stray text matters only to a study that uses the column.
         return None
 
 
-def take_census(sheet: Sheet, inputs: Mapping[str, Input], *, label: str | None, site: str | None) -> Census:
-    """Scans by class: in all, by sex and by site, with the median and range of age, coverage and length."""
-    labels = sheet.categories(label) if label else np.full(len(sheet.ids), "all")
-    groups = {name or "no label": labels == name for name in sorted(set(labels))}
-    rows = [["Scans", *(str(group.sum()) for group in groups.values())]]
-    ranges = [("Age", _ages(sheet), ".3g")]
+def _input_rows(measured: Input, suffix: str, groups: list[Array]) -> list[list[str]]:
+    rows = []
+    available = [group & measured.available for group in groups]
+    if not measured.available.all():
+        rows.append(_count_row(f"Scans without data{suffix}", ~measured.available, groups))
+    if measured.present.size:
+        rows.append(_range_row(f"Regions covered{suffix}", measured.coverage, ".0%", available))
+    if measured.frames is not None:
+        rows.append(_range_row(f"Frames{suffix}", measured.frames, ".0f", available))
+    if measured.description.kind == "connectomes":
+        style = ".2f" if measured.description.matrices == "correlation" else ".3g"
+        rows.append(
+            _range_row(f"Mean connectivity{suffix}", mean_connectivity(measured.values), style, available)
+        )
+    return rows
+
+
+def _level_rows(title: str, levels: Array, groups: list[Array]) -> list[list[str]]:
+    shown = sorted(set(levels), key=natural_key)[:_MOST_LEVELS]
+    return [_count_row(f"{title}: {level or 'not given'}", levels == level, groups) for level in shown]
+
+
+def _is_missing(sheet: Sheet, name: str) -> Array:
+    numbers = _numbers(sheet, name)
+    if numbers is None:
+        return np.asarray(sheet.categories(name) == "")
+    return np.asarray(np.isnan(numbers))
+
+
+def take_census(
+    sheet: Sheet,
+    inputs: Mapping[str, Input],
+    *,
+    label: str | None,
+    site: str | None,
+    columns: Iterable[str] = (),
+) -> Census:
+    """Scans by class: counts by sex and site, ranges of age and of each input, and gaps in ``columns``."""
+    labels = np.full(len(sheet.ids), "all")
+    if label:
+        labels = sheet.categories(label)
+    classes = sorted(set(labels))
+    groups = [labels == name for name in classes]
+    rows = [["Scans", *(str(group.sum()) for group in groups)]]
+    ages = _numbers(sheet, "age") if sheet.first_named("age") else None
+    if ages is not None:
+        rows.append(_range_row("Age", ages, ".3g", groups))
     for name, measured in inputs.items():
         suffix = f" ({name})" if len(inputs) > 1 else ""
-        if measured.present.size:
-            ranges.append((f"Regions covered{suffix}", measured.coverage, ".0%"))
-        ranges.append((f"Frames{suffix}", measured.frames, ".0f"))
-    for title, values, style in ranges:
-        if values is not None:
-            rows.append([f"{title}: median (range)", *(_spread(values[g], style) for g in groups.values())])
-    for title, column in (
-        ("Sex", sheet.first_named("sex", "gender")),
-        ("Site", sheet.first_named(site or "site")),
-    ):
-        levels = sheet.categories(column) if column else np.array([])
-        for level in sorted(set(levels), key=natural_key)[:_MOST_LEVELS]:
-            rows.append(
-                [
-                    f"{title}: {level or 'not given'}",
-                    *(str((levels[g] == level).sum()) for g in groups.values()),
-                ]
-            )
-    return Census(["", *groups], rows)
+        rows += _input_rows(measured, suffix, groups)
+    sex_column = sheet.first_named("sex", "gender")
+    if sex_column:
+        rows += _level_rows("Sex", sheet.categories(sex_column), groups)
+    site_column = sheet.first_named(site or "site")
+    if site_column:
+        rows += _level_rows("Site", sheet.categories(site_column), groups)
+    # Age is shown in any case, so its gaps are too.
+    for name in {column.casefold(): column for column in ("age", *columns)}.values():
+        if sheet.first_named(name) and _is_missing(sheet, name).any():
+            rows.append(_count_row(f"Missing: {name}", _is_missing(sheet, name), groups))
+    return Census(["", *(name or "no label" for name in classes)], rows)

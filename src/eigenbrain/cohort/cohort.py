@@ -11,11 +11,12 @@ from eigenbrain.cohort.census import Census, take_census
 from eigenbrain.cohort.from_arrays import gather_arrays
 from eigenbrain.cohort.from_files import gather_files
 from eigenbrain.cohort.gathered import Gathered
+from eigenbrain.cohort.persons import find_persons, require_no_repeats
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import Findings, InputError, listing
-from eigenbrain.options.declaration import Names, PathLike, documents
+from eigenbrain.options.declaration import Names, PathLike, documents, names_of
 from eigenbrain.options.inputs import InputOptions
 from eigenbrain.options.source import Source, make_source
 from eigenbrain.readers.graphs import LABEL
@@ -113,9 +114,12 @@ class Cohort:
         source = make_source(participants, locals())
         findings = Findings()
         with running():
-            cohort = read_cohort(source, findings, _descriptions(like))
+            gathered = gather_files(source, findings, _descriptions(like))
+        # What is only suspected waits for evaluate or train, which may yet be told who is one person.
+        with findings.collecting():
+            require_no_repeats(gathered.sheet, gathered.inputs, person, findings)
         findings.raise_problems()
-        return cohort
+        return _assemble(gathered, source, findings)
 
     @classmethod
     def from_arrays(
@@ -127,6 +131,8 @@ class Cohort:
         features: PerInput[Sequence[str]] = None,
         frames: Any = None,
         kind: PerInput[Kind] = None,
+        columns: PerInput[Names] = None,
+        drop: PerInput[Names] = None,
         like: Any = None,
     ) -> "Cohort":
         """Make a cohort from values in memory.
@@ -144,6 +150,8 @@ class Cohort:
             The length of the scans that connectomes were made from.
         kind : {"regional", "connectomes", "graphs"}, optional
             Graphs of one size count as connectomes, whose nodes match, unless this says otherwise.
+        columns, drop : str or list of str, optional
+            Patterns for the columns of a table that are regions, or are not, as in ``read``.
         like : TrainedModel, optional
             Read matrices as this model's training data were read.
 
@@ -152,7 +160,14 @@ class Cohort:
         Cohort
         """
         findings = Findings()
-        stated = {"regions": regions, "features": features, "frames": frames, "kind": kind}
+        stated = {
+            "regions": regions,
+            "features": features,
+            "frames": frames,
+            "kind": kind,
+            "columns": columns,
+            "drop": drop,
+        }
         gathered = gather_arrays(data, participants, stated, _descriptions(like), findings)
         findings.raise_problems()
         return _assemble(gathered, Source(), findings)
@@ -233,20 +248,28 @@ class Cohort:
         """
         return self.sheet.categories(name).astype(str)
 
-    def census(self, label: str | None = None, site: str | None = None) -> Census:
-        """Count the scans by class, sex and site, with their ages, coverage and scan lengths.
+    def census(
+        self, label: str | None = None, site: str | None = None, *, columns: Names | None = ()
+    ) -> Census:
+        """Count the scans by class, sex and site, with their ages, coverage, lengths and mean connectivity.
 
         Parameters
         ----------
         label, site : str, optional
             Columns of the sheet.
+        columns : str or list of str, optional
+            More columns, such as covariates, whose missing values are to be counted.
 
         Returns
         -------
         Census
             A ``header`` of classes, and ``rows`` of text.
         """
-        return take_census(self.sheet, self.inputs, label=label_column(self.source, label), site=site)
+        label = label_column(self.source, label)
+        used = names_of(columns)
+        if self.source.person:
+            used += (self.source.person,)
+        return take_census(self.sheet, self.inputs, label=label, site=site, columns=used)
 
     def take(self, rows: Array) -> Self:
         """Some of the scans.
@@ -274,7 +297,7 @@ def _assemble(gathered: Gathered, source: Source, findings: Findings) -> Cohort:
     return Cohort(
         inputs=gathered.inputs,
         sheet=gathered.sheet,
-        excluded=tuple(dict.fromkeys(findings.excluded)),
+        excluded=tuple(findings.excluded),
         notes=tuple(dict.fromkeys(map(spelt, findings.notes))),
         hashes=gathered.hashes,
         source=source,
@@ -283,7 +306,12 @@ def _assemble(gathered: Gathered, source: Source, findings: Findings) -> Cohort:
 
 def read_cohort(source: Source, findings: Findings, like: Mapping[str, Description] | None = None) -> Cohort:
     """The subjects that can be read. Problems with the others go to ``findings``."""
-    return _assemble(gather_files(source, findings, like), source, findings)
+    gathered = gather_files(source, findings, like)
+    # New subjects are scored one by one, so that nothing can leak between them.
+    check_persons = find_persons if like is None else require_no_repeats
+    with findings.collecting():
+        check_persons(gathered.sheet, gathered.inputs, source.person, findings)
+    return _assemble(gathered, source, findings)
 
 
 def label_column(source: Source, label: str | None) -> str | None:

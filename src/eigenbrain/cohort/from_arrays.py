@@ -19,11 +19,15 @@ from eigenbrain.data.names import numbered
 from eigenbrain.data.participants import Sheet, read_sheet
 from eigenbrain.errors import Findings, InputError, require_choice
 from eigenbrain.features.graphs import as_graphs, as_stack
+from eigenbrain.formats.cells import cell_text
+from eigenbrain.formats.column_patterns import require_matches
+from eigenbrain.formats.layouts import IDS
 from eigenbrain.formats.tables import table_from_columns
 from eigenbrain.options.inputs import InputOptions
 from eigenbrain.options.source import Source
 from eigenbrain.readers.connectomes.values import settle_values
 from eigenbrain.readers.reading import Loaded, Reading, Scan
+from eigenbrain.readers.regional.columns import Candidates, record_set_aside, sort_columns
 
 _KINDS: tuple[Kind, ...] = ("regional", "connectomes", "graphs")
 _MOST_UNNAMED_FEATURES = 9
@@ -41,14 +45,14 @@ def _sheet(participants: Any, n_subjects: int) -> Sheet:
     return read_sheet(columns)
 
 
-def _describe(values: Array, kind: Kind, regions: Any, features: Any) -> Description:
-    names = numbered(values.shape[1]) if regions is None else tuple(map(str, regions))
+def _describe(shape: tuple[int, ...], kind: Kind, regions: Any, features: Any) -> Description:
+    names = numbered(shape[1]) if regions is None else tuple(map(str, regions))
     if kind == "connectomes":
         features = ()
     elif features is None:
-        features = numbered(values.shape[2])
-    if len(set(names)) != values.shape[1] or len(features) not in (0, values.shape[2]):
-        raise InputError(f"The names do not fit data of shape {values.shape}", "Give each its own name.")
+        features = numbered(shape[2])
+    if len(names) != shape[1] or len(set(names)) < len(names) or len(features) not in (0, shape[2]):
+        raise InputError(f"The names do not fit data of shape {shape}", "Give each its own name.")
     return Description(kind, regions=names, named=regions is not None, features=tuple(features))
 
 
@@ -66,6 +70,56 @@ def _regional_values(data: Any, could_be_series: bool) -> Array:
     return values
 
 
+def _is_numeric(column: Any) -> bool:
+    try:
+        column.astype(np.float64)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _in_sheet_order(frame: Any, sheet: Sheet) -> Any:
+    """A DataFrame that holds the sheet's IDs, joined by them. Any other is taken to be in the same order."""
+    if tuple(sheet.ids) == numbered(len(frame)):  # These may be no more than row numbers.
+        return frame
+    labels = [frame.iloc[:, column] for column in IDS.among(list(map(str, frame.columns)))]
+    if frame.index.name or frame.index.dtype.kind not in "iu":
+        labels.append(frame.index)
+    for ids in labels:
+        row_of = {cell_text(identifier): row for row, identifier in enumerate(ids)}
+        if len(row_of) == len(frame) and row_of.keys() == set(sheet.ids):
+            return frame.iloc[[row_of[identifier] for identifier in sheet.ids]]
+    return frame
+
+
+def _load_table(reading: Reading, scans: list[Scan], data: Any, regions: Any, features: Any) -> Loaded:
+    """Subjects x columns, of which some may be no regions. The columns keep their names as they are."""
+    import pandas as pd
+
+    frame = _in_sheet_order(pd.DataFrame(data), reading.sheet)
+    whole = _describe((*frame.shape, 1), "regional", regions, features)
+    headings = whole.regions
+    require_matches(headings, reading.options.columns, "--columns")
+    require_matches(headings, reading.options.drop, "--drop")
+    not_floats = np.flatnonzero([dtype.kind != "f" for dtype in frame.dtypes]).tolist()
+    candidates = Candidates(
+        headings=headings,
+        numbers=lambda columns: frame.iloc[:, columns].to_numpy(dtype=np.float64, na_value=np.nan),
+        text={column for column in not_floats if not _is_numeric(frame.iloc[:, column])},
+        are_named=whole.named,
+    )
+    kept = sort_columns(reading, candidates)
+    roles = {headings[column]: role for column, role in kept.roles.items()}
+    record_set_aside(reading, roles)
+    description = replace(whole, regions=tuple(headings[column] for column in kept.columns))
+    values = _regional_values(kept.values, could_be_series=False)
+    if not whole.named:
+        return Loaded(scans, values, description)
+    others = table_from_columns(frame.iloc[:, list(kept.roles)].reset_index(drop=True))
+    set_aside = dict(zip(roles, others.cells.T))
+    return Loaded(scans, values, replace(description, not_regions=tuple(roles)), set_aside=set_aside)
+
+
 def _load(reading: Reading, data: Any, stated: Mapping[str, Any]) -> Loaded:
     """One input. ``stated`` holds what the caller said of it."""
     known_kind = stated["kind"] or (reading.like and reading.like.without_voxels().kind)
@@ -81,11 +135,13 @@ def _load(reading: Reading, data: Any, stated: Mapping[str, Any]) -> Loaded:
     features = stated["features"]
     if features is None:
         features = getattr(data, "features", None)
+    if kind == "regional" and np.ndim(data) == 2:
+        return _load_table(reading, scans, data, regions, features)
     if kind == "regional":
         values = _regional_values(data, could_be_series=not known_kind and features is None)
-        return Loaded(scans, values, _describe(values, kind, regions, features))
+        return Loaded(scans, values, _describe(values.shape, kind, regions, features))
     values = np.array(as_stack(data))
-    return settle_values(reading, Loaded(scans, values, _describe(values, kind, regions, features)))
+    return settle_values(reading, Loaded(scans, values, _describe(values.shape, kind, regions, features)))
 
 
 def _as_input(reading: Reading, data: Any, stated: Mapping[str, Any]) -> Input:
@@ -94,6 +150,7 @@ def _as_input(reading: Reading, data: Any, stated: Mapping[str, Any]) -> Input:
     if len(data) != n_subjects or (frames is not None and len(frames) != n_subjects):
         raise InputError(f"Not every array has {n_subjects} subjects", "Give a row for each subject.")
     loaded = _load(reading, data, stated)
+    reading.sheet = reading.sheet.with_columns(loaded.set_aside)
     rows = [scan.row for scan in loaded.scans]
     if frames is not None:
         loaded = replace(loaded, frames=np.asarray(frames, dtype=np.float64)[rows])
@@ -103,6 +160,12 @@ def _as_input(reading: Reading, data: Any, stated: Mapping[str, Any]) -> Input:
     positions = np.full(n_subjects, -1)
     positions[rows] = np.arange(len(rows))
     return measured.spread(positions)
+
+
+def _for_input(value: Any, name: str) -> Any:
+    if isinstance(value, Mapping):
+        return value.get(name)
+    return value
 
 
 def gather_arrays(
@@ -123,13 +186,15 @@ def gather_arrays(
         trained = {name: like[other].as_read() for name, other in pair_inputs(offered, like).items()}
     source = Source(inputs=dict.fromkeys(arrays, InputOptions()))
     inputs = {}
+    lacking = {}
     for name, values in arrays.items():
+        of_input = {key: _for_input(value, name) for key, value in stated.items()}
+        options = InputOptions(columns=of_input["columns"], drop=of_input["drop"])
         reading = Reading(
-            source=source, options=InputOptions(), sheet=sheet, findings=findings, like=trained.get(name)
+            source=source, options=options, sheet=sheet, findings=findings, like=trained.get(name)
         )
-        of_input = {
-            key: each.get(name) if isinstance(each, Mapping) else each for key, each in stated.items()
-        }
         measured = _as_input(reading, values, of_input)
         inputs[name or measured.description.kind] = measured
-    return audit(Gathered(sheet, inputs), findings)
+        lacking[name] = reading.lacking
+        sheet = reading.sheet
+    return audit(Gathered(sheet, inputs, lacking=lacking), findings)

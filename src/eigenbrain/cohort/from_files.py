@@ -3,23 +3,27 @@
 import os
 from collections.abc import Callable, Mapping
 
-from eigenbrain.arrays import Kind
+import numpy as np
+
+from eigenbrain.arrays import Array, Kind
 from eigenbrain.cohort.audit import audit
 from eigenbrain.cohort.gathered import Gathered
 from eigenbrain.cohort.joining import join_scans
-from eigenbrain.cohort.persons import find_persons
 from eigenbrain.data.alignment import pair_inputs
+from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.data.participants import Sheet, read_sheet
 from eigenbrain.errors import Findings, InputError, listing
 from eigenbrain.formats.files import file_digest
+from eigenbrain.formats.layouts import IDS
+from eigenbrain.formats.tables import name_key
 from eigenbrain.options.declaration import names_of
 from eigenbrain.options.source import Source
 from eigenbrain.readers.connectomes.reader import read_connectomes
 from eigenbrain.readers.graphs import graph_sheet, read_graphs
 from eigenbrain.readers.images.reader import read_images
 from eigenbrain.readers.reading import Loaded, Reading
-from eigenbrain.readers.regional.reader import read_regional
+from eigenbrain.readers.regional.reader import headings_set_aside, read_regional
 from eigenbrain.readers.timeseries.reader import read_series
 from eigenbrain.spelling import flag
 
@@ -40,11 +44,27 @@ _GIVES: dict[str, tuple[Kind, ...]] = {
 }
 
 
-def open_sheet(source: Source) -> Sheet:
-    """A source's participants, which are quick to read and to check."""
+def _read_sheet(source: Source) -> Sheet:
     if source.graphs:
         return graph_sheet(source.graphs)
     return read_sheet(source.participants, source.id, source.label or source.target)
+
+
+def open_sheet(source: Source) -> Sheet:
+    """A source's participants, for checking options before any imaging is read.
+
+    Columns of regional tables that may join the sheet, such as ICV, are there but still empty.
+    """
+    sheet = _read_sheet(source)
+    outcome = name_key(source.label or source.target or "")
+    empty = np.full(len(sheet.ids), "", dtype=object)
+    headings = [
+        heading
+        for options in source.inputs.values()
+        for heading in headings_set_aside(options, sheet)
+        if name_key(heading) != outcome
+    ]
+    return sheet.with_columns(dict.fromkeys(headings, empty))
 
 
 def _trained_like(source: Source, like: Mapping[str, Description] | None) -> dict[str, Description]:
@@ -73,24 +93,59 @@ def _unwanted_rows(source: Source, sheet: Sheet, findings: Findings) -> set[int]
     return set(reasons)
 
 
-def _join(readings: Mapping[str, Reading], loaded: Mapping[str, Loaded], sheet: Sheet) -> Gathered:
-    inputs = {name: each.as_input(readings[name].choices) for name, each in loaded.items()}
-    any_reading = next(iter(readings.values()))
-    if len(inputs) == 1:
-        rows = [scan.row for each in loaded.values() for scan in each.scans]
-        return Gathered(sheet.take(rows), inputs, any_reading.hashes)
-    joined_rows, positions = join_scans({name: each.scans for name, each in loaded.items()})
-    for row in sorted(set(range(len(sheet.ids))) - set(joined_rows.tolist()) - any_reading.unwanted):
-        any_reading.leave_out(
-            sheet.ids[row], "There are no data of any input", "Check the ID", sheet.table.path
-        )
-    spread = {name: each.spread(positions[name]) for name, each in inputs.items()}
-    return Gathered(sheet.take(joined_rows), spread, any_reading.hashes)
+def _with_set_aside(sheet: Sheet, loaded: Loaded, positions: Array) -> Sheet:
+    """The sheet with a table's columns that are no regions. A position of -1 has no row in that table."""
+    columns = {
+        heading: np.where(positions < 0, "", cells[positions])
+        for heading, cells in loaded.set_aside.items()
+        if heading
+    }
+    return sheet.with_columns(columns)
+
+
+def _join(readings: Mapping[str, Reading], loaded: Mapping[str, Loaded], last: Reading) -> Gathered:
+    """Every input on the rows that have any. ``last`` is the reading whose sheet is the latest."""
+    rows, positions = join_scans({name: each.scans for name, each in loaded.items()})
+    if len(loaded) > 1:  # A single reader has already said who is missing.
+        for row in sorted(set(range(len(last.sheet.ids))) - set(rows.tolist()) - last.unwanted):
+            cause = "There are no data of any input"
+            last.leave_out(last.sheet.ids[row], cause, "Check the ID", last.sheet.table.path)
+    sheet = last.sheet.take(rows)
+    inputs = {}
+    for name, each in loaded.items():
+        measured = each.as_input(readings[name].choices)
+        is_complete = (positions[name] >= 0).all()
+        inputs[name] = measured.take(positions[name]) if is_complete else measured.spread(positions[name])
+        sheet = _with_set_aside(sheet, each, positions[name])
+    lacking = {name: reading.lacking for name, reading in readings.items()}
+    return Gathered(sheet, inputs, hashes=last.hashes, lacking=lacking)
+
+
+def _without_empty_scans(gathered: Gathered, reading: Reading) -> Gathered:
+    """Leave out the scans of which the audit has left no value."""
+    has_values = np.any([measured.available for measured in gathered.inputs.values()], axis=0)
+    for identifier in gathered.sheet.ids[~has_values]:
+        reading.leave_out(identifier, "Every value is missing", "Fill the row in", None)
+    if not has_values.any():
+        reading.findings.raise_problems()
+        raise InputError("No subject is left", "Check the values.")
+    return gathered.take(np.flatnonzero(has_values))
+
+
+def _record_id_column(reading: Reading) -> None:
+    if reading.source.graphs:
+        return
+    basis: Basis = "default"
+    if reading.source.id:
+        basis = "stated"
+    elif reading.id_name in IDS:
+        basis = "recognised"
+    reading.record("ID column", reading.id_name, basis)
 
 
 def gather_files(source: Source, findings: Findings, like: Mapping[str, Description] | None) -> Gathered:
     """Read every input. ``like`` describes a model's inputs, when subjects are read for one."""
-    sheet = open_sheet(source)
+    sheet = _read_sheet(source)
     trained = _trained_like(source, like)
     unwanted = _unwanted_rows(source, sheet, findings)
     hashes = {}
@@ -99,7 +154,7 @@ def gather_files(source: Source, findings: Findings, like: Mapping[str, Descript
     readings = {}
     loaded = {}
     for name, options in source.inputs.items():
-        readings[name] = Reading(
+        reading = Reading(
             source=source,
             options=options,
             sheet=sheet,
@@ -108,12 +163,12 @@ def gather_files(source: Source, findings: Findings, like: Mapping[str, Descript
             unwanted=unwanted,
             hashes=hashes,
         )
+        readings[name] = reading
+        _record_id_column(reading)
         with findings.collecting():
-            loaded[name] = READERS[options.form](readings[name])
-        sheet = readings[name].sheet  # A reader may find that some columns must not be used.
+            loaded[name] = READERS[options.form](reading)
+        sheet = reading.sheet  # A reader may find that some columns must not be used.
     if len(loaded) < len(readings):
         findings.raise_problems()
-    gathered = audit(_join(readings, loaded, sheet), findings)
-    with findings.collecting():
-        find_persons(gathered.sheet, gathered.inputs, source.person, findings)
-    return gathered
+    gathered = audit(_join(readings, loaded, reading), findings)
+    return _without_empty_scans(gathered, reading)

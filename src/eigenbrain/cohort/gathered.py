@@ -1,8 +1,10 @@
 """Inputs on the rows of one sheet, before they become a cohort."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
+from eigenbrain.arrays import Array
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 
@@ -14,3 +16,10 @@ class Gathered:
     sheet: Sheet
     inputs: Mapping[str, Input]
     hashes: Mapping[str, str] = field(default_factory=dict)
+    #: For each input, why each ID that lacks it does, where a reader said.
+    lacking: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def take(self, rows: Array) -> Self:
+        """Some of the scans."""
+        inputs = {name: measured.take(rows) for name, measured in self.inputs.items()}
+        return replace(self, sheet=self.sheet.take(rows), inputs=inputs)

@@ -20,9 +20,9 @@ def _pair_repeats(positions: Positions, scans: Mapping[str, Sequence[Scan]]) -> 
     once = {name: places[0] for name, places in positions.items() if len(places) == 1}
     if not repeated:
         return [once]
-    repeats = [scans[name][place] for name in repeated for place in positions[name]]
     if len(repeated) == 1:
         return [once | {repeated[0]: place} for place in positions[repeated[0]]]
+    repeats = [scans[name][place] for name in repeated for place in positions[name]]
     shared_tags = sorted(set.intersection(*(set(scan.tags) for scan in repeats)))
     visits: dict[tuple[str, ...], dict[str, int]] = defaultdict(dict)
     for name in repeated:
@@ -30,9 +30,8 @@ def _pair_repeats(positions: Positions, scans: Mapping[str, Sequence[Scan]]) -> 
             visit = visits[tuple(loose(scans[name][place].tags[tag]) for tag in shared_tags)]
             if name in visit:
                 cause = f"The repeated scans of {' and '.join(repeated)} cannot be paired"
-                raise InputError(
-                    cause, "Give each a session, in its file name or a column.", subject=repeats[0].id
-                )
+                remedy = "Give each a session, in its file name or a column."
+                raise InputError(cause, remedy, subject=repeats[0].id)
             visit[name] = place
     return [once | visit for visit in visits.values()]
 
@@ -40,8 +39,8 @@ def _pair_repeats(positions: Positions, scans: Mapping[str, Sequence[Scan]]) -> 
 def join_scans(scans: Mapping[str, Sequence[Scan]]) -> tuple[Array, dict[str, Array]]:
     """The sheet row of each joined scan; and for each input, its position there, or -1 where it lacks one."""
     by_row: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for name, own_scans in scans.items():
-        for place, scan in enumerate(own_scans):
+    for name, input_scans in scans.items():
+        for place, scan in enumerate(input_scans):
             by_row[scan.row][name].append(place)
     rows = []
     visits = []

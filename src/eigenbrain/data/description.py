@@ -23,6 +23,8 @@ class Description:
     #: False where the regions are only numbered, by their place in the files.
     named: bool = True
     features: tuple[str, ...] = ()
+    #: The headings of a table's columns that were set aside.
+    not_regions: tuple[str, ...] = ()
     #: Regions x 3, in millimetres.
     coordinates: Array | None = None
     atlas: Atlas | None = None

@@ -32,7 +32,7 @@ _PERSON = rf"(src_)?(participant|subject|subj|sub|patient|pat|person|individual)
 PERSON_IDS = Headings(_PERSON)
 FAMILY_IDS = Headings(rf"(rel_)?(family|fam|twin_?pair){_CODE}", "fid")
 IDS = Headings(_PERSON, rf"case{_CODE}", r"(scan|file|study|record|image|mri?)_?id")
-ROW_NUMBERS = Headings("", r"unnamed_\d+(_\d+)?", r"x(_1)?|#|n|no|nr|num|index|idx|level_0|row(_?\w+)?")
+ROW_NUMBERS = Headings("", r"unnamed_\d+(_\d+)?", r"x|#|n|no|nr|num|index|idx|level_0|row(_?\w+)?")
 SESSIONS = Headings("scan_number", "ses", "session(_id)?", "run(_id)?", "visit", "timepoint")
 #: Other columns that tell the scans of one person apart.
 OCCASIONS = Headings(r"(\w+_)?(date|time|wave|event(name)?|viscode2?|visit|phase|task|condition|scan)(_\w+)?")
@@ -50,7 +50,8 @@ SUMMARIES = Headings(
     # ENIGMA
     r"[lr]_?(thickness|surfarea)",
     # Any tool
-    r"(\w+_)?(icv|e?tiv|tbv|(estimated_?)?(total_?)?intra_?cranial(_?vol(ume)?)?)(_\w+)?",
+    r"(aseg_|fs_)?(icv|e?tiv|tbv)(_?(vol|volume|mm3|cm3|cc|ml|bl))*",
+    r"(\w+_)?(estimated_?)?(total_?)?intra_?cranial\w*",
     r"([lr]h_|left_|right_)?(total|global|whole)\w*",
     r"([lr]h_|left_|right_)?(mean|average|avg)(_?(cortical_)?(thickness|area|volume|suvr?|fa|md))?",
 )
@@ -58,8 +59,10 @@ ABOUT_SUBJECTS = Headings(
     r"(\w+_)?(age|sex|gender|site|scanner|dx|diagnosis|diagnostic|handedness|education|fd|qc)(_\w+)?",
     r"(research_)?group|label|class|target|outcome|status|fold|split|cohort|batch|cent(er|re)",
     r"sdx|ao|durill|pt(gender|educat)|educ?|ses_score|bmi|weight|height|race|ethnicity|apoe\w*|euler\w*",
-    r"(mmse|moca|cdr|adas|faq|ravlt|gds|ados|adi_r|srs|panss|updrs|hamd|hdrs|bdi|madrs|edss)\w*",
     r"(f|v|p|fs)?iq|(\w+_)?score",
+)
+CLINICAL_SCALES = Headings(
+    r"(mmse|moca|cdr|adas|faq|ravlt|gds|ados|adi_r|srs|panss|updrs|hamd|hdrs|bdi|madrs|edss)\w*"
 )
 #: Structures that are rightly empty, tiny or huge beside their neighbours.
 UNEVEN_STRUCTURES = Headings(
@@ -94,6 +97,7 @@ _FREESURFER_CORNER = re.compile(r"(?:[lr]h\..+\.|Measure:)(\w+)", re.IGNORECASE)
 _THICKNESS = Headings(r"(\w+_)?thick(ness|avg)?(_(mean|avg))?(_mm)?", r"thickness_(?!s(t?d|tdev)\b)\w+")
 #: Between region and feature, in the tables that ``extract`` writes.
 FEATURE_MARK = "__"
+ABOUT_SUBJECT = "about the subject"
 
 
 @dataclass(frozen=True)
@@ -155,12 +159,22 @@ def recognised_keys(headings: Sequence[str], measure: str | None) -> list[Key]:
     return keys
 
 
+def possible_regions(heading: str, measure: str | None) -> set[str]:
+    """The regions that a heading could name, in lower case."""
+    keys = (Key(heading), literal_key(heading, measure), _key_by_ending(heading))
+    return {key.region.casefold() for key in keys if key}
+
+
 def known_role(heading: str) -> str | None:
     """What a column is, if its name shows that it is no region."""
+    if heading in ROW_NUMBERS and heading.casefold() not in ("x", "n"):  # One letter could name a region.
+        return "row numbers"
     if heading in SUMMARIES:
         return "summaries"
+    if heading.casefold() == "sub":  # The subiculum.
+        return None
     if heading in IDS or heading in FAMILY_IDS:
         return "IDs"
-    if heading in ABOUT_SUBJECTS and heading not in ANATOMY:
-        return "about the subject"
+    if heading in CLINICAL_SCALES or (heading in ABOUT_SUBJECTS and heading not in ANATOMY):
+        return ABOUT_SUBJECT
     return None

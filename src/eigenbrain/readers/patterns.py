@@ -129,7 +129,7 @@ class FilePattern:
         items = {}
         for identifier, *values in zip(self._sheet.ids, *self._columns.values()):
             filled = dict(zip(self._columns, values))
-            literal = "".join(filled.get(token, token) for token in self._tokens)
+            literal = "".join(str(filled.get(token, token)) for token in self._tokens)
             candidates = [literal]
             if not Path(literal).is_file():
                 candidates = [path for path in self._paths if values[0] in path]

@@ -72,6 +72,8 @@ class Reading:
     choices: list[Choice] = field(default_factory=list)
     #: Why each ID that lacks this input does, where there are other inputs.
     lacking: dict[str, str] = field(default_factory=dict)
+    #: The rows that were reported as having no data, so that several tables report each once.
+    _unmatched: set[int] = field(default_factory=set, init=False)
 
     def record(self, topic: str, value: str, basis: Basis, method: str = "") -> None:
         """Say what was taken for what. ``method`` is a sentence for the Methods text."""
@@ -116,6 +118,10 @@ class Reading:
 
     def files(self, pattern: PathLike) -> list[Scan]:
         """The file or files of each row."""
+        return self.join(self.file_items(pattern), pattern, "file")
+
+    def file_items(self, pattern: PathLike) -> list[Item]:
+        """The files that a pattern gives for the sheet's IDs. Those of other subjects are noted."""
         search = FilePattern(pattern, self.sheet)
         unclaimed = search.unclaimed()
         if not search.items:
@@ -128,10 +134,8 @@ class Reading:
         no_scans = {Path(str(path)).name for path in given}
         strays = [path for path in unclaimed if Path(path).name not in no_scans]
         if strays:
-            self.findings.notes.append(
-                f"{len(strays)} files fit the pattern but have no row in the sheet: {listing(strays)}."
-            )
-        return self.join(search.items, pattern, "file")
+            self.findings.notes.append(f"Files with no row in the sheet ({len(strays)}): {listing(strays)}.")
+        return search.items
 
     def join(self, items: Sequence[Item], origin: object, noun: str) -> list[Scan]:
         """Match items to the wanted rows by ID. Reports rows with none or too many, and items with no row."""
@@ -147,7 +151,7 @@ class Reading:
                 scans += self._scans_of(rows, candidates, origin, noun)
                 continue
             for row in rows:
-                self._report_unmatched(row, len(rows) > 1, similar.get(loose(identifier)), origin, noun)
+                self._report_unmatched(row, similar.get(loose(identifier)), origin, noun)
         return scans
 
     @property
@@ -165,23 +169,19 @@ class Reading:
         strays = sorted(set(item_ids) - set(spelt.values()) - {""}, key=natural_key)
         if strays:
             self.findings.notes.append(
-                f"{len(strays)} subjects have data but no row in the sheet: {listing(strays)}."
+                f"Subjects with data but no row in the sheet ({len(strays)}): {listing(strays)}."
             )
 
-    def _report_unmatched(
-        self, row: int, id_repeats: bool, similar: str | None, origin: object, noun: str
-    ) -> None:
-        if row in self.unwanted:
+    def _report_unmatched(self, row: int, similar: str | None, origin: object, noun: str) -> None:
+        if row in self.unwanted or row in self._unmatched:
             return
+        self._unmatched.add(row)
         identifier = self.sheet.ids[row]
         if similar:
             cause = f"The ID could mean {similar}, but that match is not one-to-one"
             self.lacks(identifier, cause, "Spell the IDs alike", origin)
-            return
-        cause = f"There is no {noun} for this subject"
-        if id_repeats:
-            cause += f" (line {self.sheet.table.lines[row]} of the sheet)"
-        self.lacks(identifier, cause, "Check the ID", origin)
+        else:
+            self.lacks(identifier, f"There is no {noun} for this subject", "Check the ID", origin)
 
     def _scans_of(self, rows: list[int], items: Mapping[int, Item], origin: object, noun: str) -> list[Scan]:
         """The scans of the rows of one ID, from its items by their index."""
@@ -193,7 +193,7 @@ class Reading:
             if row in self.unwanted:
                 continue
             if not chosen:
-                self._report_unmatched(row, len(rows) > 1, None, origin, noun)
+                self._report_unmatched(row, None, origin, noun)
             elif len(chosen) > 1 and not self.source.person:
                 cause = f"{len(chosen)} {noun}s match: {listing(items[index].place for index in chosen)}"
                 remedy = f"Keep one, or declare repeated scans with `--person {self.id_name}`."

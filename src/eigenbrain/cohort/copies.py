@@ -1,0 +1,120 @@
+"""Scans that are copies of each other: exactly, or too nearly for chance."""
+
+from typing import Any
+
+import numpy as np
+
+from eigenbrain.arrays import Array, chunks
+from eigenbrain.cohort.samples import informative_columns, sample_values
+
+Pair = tuple[int, int]
+
+_SAME = 1e-4  # Saving to text or to float32 changes a value by less than this share.
+_FEW_VALUES = 20
+_SAMPLED_VALUES = 128
+#: How likely it may be that a cohort without copies has a pair that is taken for one.
+_BY_CHANCE = 1e-4
+_FEWEST_SCANS = 8
+_NEIGHBOURS = 10
+_PROBES = 200
+#: A near copy is at most this share of the way to a scan's other neighbours.
+_LARGEST_SHARE = 0.5
+_FULLEST = 0.8
+
+
+def signatures(data: Any) -> Array:
+    """A number for each subject that is nearly equal for nearly equal data, whatever the order of regions."""
+    if isinstance(data, list):
+        return np.zeros(len(data))
+    flat = data.reshape(len(data), -1)
+    parts = (np.nan_to_num(flat[rows], posinf=0, neginf=0) for rows in chunks(len(flat), 64))
+    return np.concatenate([np.abs(part).sum(1) for part in parts])
+
+
+def _holds_little(flat: Array, row: int, tolerance: float) -> bool:
+    """Whether a row's values, other than zeros, are so common that another row may share them by chance."""
+    filled = np.flatnonzero(np.nan_to_num(flat[row]))
+    columns = filled[:: max(1, len(filled) // _SAMPLED_VALUES)]
+    same = np.isclose(flat[:, columns], flat[row, columns], rtol=tolerance, atol=0)
+    others = same[~same.all(1)]
+    frequencies = (others.sum(0) + 0.01) / len(flat)
+    n_pairs = len(flat) * (len(flat) - 1) / 2
+    return bool(n_pairs * frequencies.prod() > _BY_CHANCE)
+
+
+def exact_copies(values: Array) -> list[Pair]:
+    """Pairs of rows that differ by rounding at most."""
+    flat = values.reshape(len(values), -1)
+    # Few values can nearly agree by chance, so there only equal ones count.
+    tolerance = _SAME if flat.shape[1] >= _FEW_VALUES else 1e-12
+    tolerances: dict[str, Any] = {"rtol": tolerance, "atol": 1e-2 * tolerance, "equal_nan": True}
+    keys = signatures(flat)
+    order = np.argsort(keys, kind="stable")
+    ends = np.searchsorted(keys[order], keys[order] * (1 + tolerance), side="right")
+    has_rivals = (ends > np.arange(len(order)) + 1) & (keys[order] > 0)
+    sample = sample_values(flat, 16)[order]
+    pairs = []
+    for place in np.flatnonzero(has_rivals):
+        row = int(order[place])
+        rivals = slice(place + 1, ends[place])
+        alike = order[rivals][np.isclose(sample[rivals], sample[place], **tolerances).all(1)]
+        copy = next((other for other in alike if np.allclose(flat[row], flat[other], **tolerances)), None)
+        if copy is not None and not _holds_little(flat, row, tolerance):
+            pairs.append((row, int(copy)))
+    return pairs
+
+
+def _squared_distances(some: Array, points: Array) -> Array:
+    squares = some @ (-2 * points.T)
+    squares += (some**2).sum(1, keepdims=True)
+    squares += (points**2).sum(1)
+    return np.asarray(squares)
+
+
+def _neighbour_distances(points: Array, rows: Array, ranks: list[int]) -> Array:
+    """How far some rows are from their neighbours of these ranks: shape (n_rows, n_ranks)."""
+    squares = np.partition(_squared_distances(points[rows], points), ranks, axis=1)[:, ranks]
+    return np.asarray(np.sqrt(squares.clip(1e-12)))
+
+
+def _standardised_points(values: Array) -> tuple[Array, Array]:
+    """The rows that hold enough to be compared, and their z-scores."""
+    sample = informative_columns(sample_values(values, 2 * _SAMPLED_VALUES))
+    sample = sample_values(sample, _SAMPLED_VALUES)
+    n_filled = (np.nan_to_num(sample) != 0).sum(1)
+    rows = np.flatnonzero(n_filled > _FULLEST * np.median(n_filled))
+    z_scores = (sample - np.nanmean(sample, axis=0)) / np.nanstd(sample, axis=0)
+    return rows, np.nan_to_num(z_scores[rows])
+
+
+def near_copies(values: Array) -> dict[Pair, float]:
+    """Pairs of rows that are far closer than their other neighbours, each with the ratio of the distances.
+
+    Where the data fill D dimensions, a row has its nearest neighbour within a share r of the distance to its
+    k-th with a chance of about k r^D. D comes from how distances grow between the k-th and 2k-th neighbours.
+    """
+    rows, points = _standardised_points(values)
+    if len(points) < _FEWEST_SCANS:
+        return {}
+    rank = min(_NEIGHBOURS, (len(points) - 1) // 2)
+    probes = np.arange(0, len(points), max(1, len(points) // _PROBES))
+    near, far = _neighbour_distances(points, probes, [rank, 2 * rank]).T
+    inverse_dimension = np.log(far / near).mean() / np.log(2)
+    if inverse_dimension == 0:  # Distances tie, as among a few whole numbers.
+        return {}
+    share = min(_LARGEST_SHARE, (_BY_CHANCE / (rank * len(points))) ** inverse_dimension)
+    radius = share * np.median(near)
+    flat = values.reshape(len(values), -1)
+    pairs = {}
+    for block in chunks(len(points), 256):
+        squares = _squared_distances(points[block], points[: block.stop])
+        squares[:, block][~np.tri(len(squares), k=-1, dtype=bool)] = np.inf  # Only earlier rows count.
+        close = np.flatnonzero(squares.min(1) < radius**2)
+        reaches = _neighbour_distances(points, block.start + close, [rank])[:, 0]
+        for place, reach in zip(close, reaches):
+            row = int(rows[block.start + place])
+            other = squares[place].argmin()
+            ratio = float(np.sqrt(max(squares[place, other], 0)) / reach)
+            if ratio < share and not _holds_little(flat, row, 0):
+                pairs[int(rows[other]), row] = ratio
+    return pairs

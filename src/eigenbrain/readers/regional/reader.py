@@ -11,7 +11,8 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
-from eigenbrain.data.participants import ID, Sheet
+from eigenbrain.data.id_column import ID
+from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import Findings, InputError, listing
 from eigenbrain.formats.column_patterns import require_matches
 from eigenbrain.formats.layouts import FEATURE_MARK

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenbrain.data.participants import ID
+from eigenbrain.data.id_column import ID
 from eigenbrain.errors import InputError
 from eigenbrain.formats import layouts
 from eigenbrain.formats.numbers import is_number

@@ -58,3 +58,9 @@ def natural_key(text: str) -> tuple[Any, str]:
 def is_complete(values: Array, axis: int | tuple[int, ...]) -> Array:
     """Where no value along some axes is NaN."""
     return np.asarray(~np.isnan(values).any(axis))
+
+
+def is_symmetric(matrices: Array, tolerance: float) -> bool:
+    """Whether each matrix is its own transpose, to within a share of its largest value."""
+    gaps = np.abs(matrices - matrices.mT).max((-2, -1))
+    return bool((gaps <= tolerance * np.abs(matrices).max((-2, -1))).all())

@@ -147,6 +147,11 @@ class VoxelGrid:
         """A fingerprint of the points."""
         return fingerprint(self.mask, self.affine)
 
+    def holds(self, other: "VoxelGrid") -> bool:
+        """Whether another grid's points are all among these."""
+        same_box = self.mask.shape == other.mask.shape and np.allclose(self.affine, other.affine)
+        return bool(same_box and self.mask[other.mask].all())
+
     @property
     def step(self) -> float:
         """The distance between neighbouring points, in millimetres."""

@@ -34,6 +34,8 @@ class Description:
     scaling: Scaling | None = None
     reference: Atlas | None = None
     reference_name: str | None = None
+    #: Positions in ``Input.known`` that too many training subjects lacked, and that no model is shown.
+    set_aside: tuple[int, ...] = ()
     #: Where 3D scans were sampled.
     grid: VoxelGrid | None = None
     #: One of ``CONNECTIVITIES``, where the matrices were made from series.

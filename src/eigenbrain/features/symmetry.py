@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenbrain.arrays import Array, with_diagonal
+from eigenbrain.arrays import Array, is_symmetric, with_diagonal
 from eigenbrain.errors import InputError
 
 #: Saving to text changes a value by less than this share of the largest.
@@ -18,7 +18,7 @@ def is_undirected(matrix: Array) -> bool:
     values = _off_diagonal(matrix)
     if not np.tril(values).any() or not np.triu(values).any():
         return True
-    return bool(np.abs(values - values.T).max() <= ROUNDING * np.abs(values).max())
+    return is_symmetric(values, ROUNDING)
 
 
 def symmetric(matrix: Array, remedy: str = "Give undirected connectivity, or one triangle of it.") -> Array:

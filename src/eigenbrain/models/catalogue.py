@@ -35,7 +35,7 @@ _GLRT = "a graph-Fourier likelihood ratio test on each regional feature (Hu et a
 _FILTER_BANK = "ridge regression on the square root, logarithm and heat kernel of each connectome"
 _ENTROPY = "Fisher's discriminant on principal components of a Jensen-Shannon entropy kernel"
 _SPECTRUM = "kernel ridge regression on graph sizes and Bose-Einstein entropies"
-_COLUMNS = "ridge regression on sheet columns, together and each alone"
+_COLUMNS = "ridge regression on sheet columns, together and each alone, with splines for numbers"
 _GLRT_PUBLISHED = {
     "alpha": 0.2,
     "n_frequencies": 3,

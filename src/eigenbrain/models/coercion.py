@@ -75,4 +75,4 @@ def new_input(X: Any, trained: Description, estimator: Any) -> Input:
     if values.shape[1:] != trained.shape:
         cause = f"Each subject has shape {values.shape[1:]}, but the model was fitted on {trained.shape}"
         raise InputError(cause, "Give the same regions and features.")
-    return make_input(values, trained)
+    return make_input(values, trained).without_set_aside()

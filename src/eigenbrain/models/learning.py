@@ -7,7 +7,13 @@ import numpy as np
 
 from eigenbrain.arrays import Array, is_complete
 from eigenbrain.errors import InputError
-from eigenbrain.models.heads.length import LENGTH_NOTE, fit_length_drift, length_reveals_outcome
+from eigenbrain.models.heads.length import (
+    LENGTH_NOTE,
+    LengthDrift,
+    caused_part,
+    fit_length_drift,
+    length_reveals_outcome,
+)
 from eigenbrain.models.heads.linear import Head, HeadSettings
 from eigenbrain.models.members import Fit, Split
 from eigenbrain.models.outcomes import Outcome
@@ -32,6 +38,20 @@ def _frames(split: Split, rows: Array) -> Array | None:
     return np.asarray(split.frames[rows])
 
 
+def _test_scores(fits: Mapping[str, Fit]) -> Array:
+    return np.stack([fit.test for fit in fits.values()], axis=1)
+
+
+def _length_drift(held_out: Array, frames: Array, fits: Mapping[str, Fit], split: Split) -> LengthDrift:
+    """How held-out scores go with scan length, as far as the probes show that length can cause it."""
+    drift = fit_length_drift(held_out, frames)
+    if split.frames is None or not split.n_probes:
+        return drift
+    whole, cut = np.split(_test_scores(fits)[split.n_tested :], 2)
+    whole_frames, cut_frames = np.split(split.frames[split.test[split.n_tested :]], 2)
+    return caused_part(drift, caused=cut - whole, expected=drift(cut_frames) - drift(whole_frames))
+
+
 def _fit_head(
     scores: Array,
     fits: Mapping[str, Fit],
@@ -48,7 +68,7 @@ def _fit_head(
     frames = _frames(split, split.train)
     drift = None
     if frames is not None and length_reveals_outcome(frames, targets):
-        drift = fit_length_drift(usable, frames[known])
+        drift = _length_drift(usable, frames[known], fits, split)
         usable = usable - drift(frames[known])
     estimates_targets = [fit.estimates_targets for fit in fits.values()]
     plain = outcome.plain_head(targets, settings)
@@ -77,11 +97,11 @@ def combine_fits(
     notes = [note for fit in fits.values() for note in fit.notes]
     if head.drift is not None:
         notes.append(LENGTH_NOTE)
-    test_scores = np.stack([fit.test for fit in fits.values()], axis=1)
+    tested = slice(split.n_tested)
     return Learnt(
         head=head,
         fits=fits,
-        evidence=head.evidence(test_scores, _frames(split, split.test)),
+        evidence=head.evidence(_test_scores(fits)[tested], _frames(split, split.test[tested])),
         held_out=held_out,
         notes=tuple(dict.fromkeys(notes)),
     )

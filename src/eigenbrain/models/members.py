@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
+
 from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.features.conditioning import Confounds
@@ -47,10 +49,20 @@ class Embedding:
     n_subjects: int
     #: The length of each row's scan, where known.
     frames: Array | None = None
+    #: Rows past the subjects' are probes of scan length. These are the subjects that they are copies of.
+    originals: Array = field(default_factory=lambda: np.array([], dtype=np.intp))
 
     def split(self, *, train: Array, test: Array, persons: Array, confounds: Confounds) -> "Split":
         """One fold of these subjects. ``persons`` are those of the training rows."""
-        return Split(train, test, persons, confounds, self.frames)
+        probes = np.flatnonzero(np.isin(self.originals, train))
+        return Split(
+            train=train,
+            test=np.concatenate([test, self.originals[probes], self.n_subjects + probes]),
+            persons=persons,
+            confounds=confounds.take(np.append(np.arange(self.n_subjects), self.originals)),
+            frames=self.frames,
+            n_probes=len(probes),
+        )
 
 
 @dataclass(frozen=True)
@@ -62,3 +74,10 @@ class Split:
     persons: Array
     confounds: Confounds = field(default_factory=Confounds)
     frames: Array | None = None
+    #: ``test`` ends with this many training subjects, and then their shortened copies.
+    n_probes: int = 0
+
+    @property
+    def n_tested(self) -> int:
+        """How many of the rows in ``test`` are real test subjects."""
+        return len(self.test) - 2 * self.n_probes

@@ -22,6 +22,7 @@ from eigenbrain.models.heads.linear import Head, HeadSettings, Weighting
 from eigenbrain.models.learning import Learnt, combine_fits
 from eigenbrain.models.members import Embedding, Member, Scorer, Split, Views
 from eigenbrain.models.outcomes import Outcome
+from eigenbrain.models.probes import with_probes
 from eigenbrain.models.targets import Targets
 from eigenbrain.runtime import blas_threads, worker_count
 from eigenbrain.storage.records import record
@@ -105,9 +106,16 @@ class StagedEstimator(Face, BaseEstimator):  # type: ignore[misc]
         """The embed stage."""
         self.check_parameters()
         measured = training_input(X, self)
-        views = self._input_views(measured)
-        pairs = self._pairs(views, measured.description)
-        return Embedding(measured.description, views, pairs, len(measured), measured.frames)
+        probed = with_probes(measured)
+        views = self._input_views(probed.measured)
+        return Embedding(
+            description=measured.description,
+            views=views,
+            pairs=self._pairs(views, measured.description),
+            n_subjects=len(measured),
+            frames=probed.measured.frames,
+            originals=probed.originals,
+        )
 
     def learn(
         self,

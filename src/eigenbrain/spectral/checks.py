@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from eigenbrain.arrays import Array, with_diagonal
+from eigenbrain.arrays import Array, is_symmetric, with_diagonal
 from eigenbrain.errors import InputError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -46,8 +46,7 @@ def _square(name: str, value: Any) -> Array:
 
 def _symmetric(name: str, value: Any) -> Array:
     matrices = finite_array(name, _square(name, value))
-    asymmetry = np.abs(matrices - matrices.mT).max((-2, -1))
-    if (asymmetry > ROUND_OFF * np.abs(matrices).max((-2, -1))).any():
+    if not is_symmetric(matrices, ROUND_OFF):
         raise InputError(
             f"{name} is not symmetric, as with a directed graph",
             "Make the graph undirected first, as with (W + W.T) / 2.",

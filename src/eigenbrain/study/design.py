@@ -26,6 +26,7 @@ from eigenbrain.study.covariates import (
 )
 from eigenbrain.study.outcome_choice import choose_outcome, rows_without_outcome
 from eigenbrain.study.plan import check_plan, completed, covariate_columns, site_column
+from eigenbrain.study.sparse_regions import without_sparse_regions
 
 #: The input that ``--with`` makes is called after its option.
 WITH = "with"
@@ -40,7 +41,7 @@ class Design:
     outcome: Outcome
     #: The outcome and the person of every row.
     targets: Targets
-    #: What the models are given: the cohort's inputs, and any columns of ``--with``.
+    #: What the models are given: the inputs less their sparse regions, and any columns of ``--with``.
     inputs: dict[str, Input]
     adjustment: Adjustment
 
@@ -94,8 +95,10 @@ def _note_spellings(cohort: Cohort, classes: list[str], column: str, findings: F
         )
 
 
-def _inputs(cohort: Cohort, plan: Plan) -> dict[str, Input]:
-    inputs = dict(cohort.inputs)
+def _inputs(cohort: Cohort, plan: Plan, targets: Targets, notes: list[str]) -> dict[str, Input]:
+    inputs = {
+        name: without_sparse_regions(name, each, targets, notes) for name, each in cohort.inputs.items()
+    }
     if not names_of(plan.with_):
         return inputs
     if WITH in inputs:
@@ -122,6 +125,7 @@ def make_design(cohort: Cohort, plan: Plan) -> Design:
     site = site_column(cohort.sheet, plan)
     cohort = _with_outcome(cohort, plan, outcome)
     persons = find_persons(cohort.sheet, cohort.inputs, plan.person, findings)
+    targets = outcome.targets(outcome.values(cohort.sheet), persons)
     with findings.collecting():
         adjustment = learn_adjustment(
             cohort.sheet,
@@ -130,10 +134,11 @@ def make_design(cohort: Cohort, plan: Plan) -> Design:
             regress=plan.regress,
             harmonise=plan.harmonise,
         )
-        inputs = _inputs(cohort, plan)
+        inputs = _inputs(cohort, plan, targets, findings.notes)
     findings.raise_problems()
-    targets = outcome.targets(outcome.values(cohort.sheet), persons)
     _note_spellings(cohort, list(outcome.counts(targets)), str(outcome.column), findings)
+    if site and not plan.site:
+        findings.notes.append(f"The column {site} was used as the site. To do without, give `--site none`.")
     notes = tuple(dict.fromkeys([*cohort.notes, *map(spelt, findings.notes)]))
     return Design(
         cohort=replace(cohort, notes=notes),

@@ -14,6 +14,8 @@ from eigenbrain.study.outcome_choice import choose_outcome
 from eigenbrain.study.splits import parse_cv
 
 MOST_PERMUTATIONS = 100_000
+_SITE_HEADINGS = ("site", "site_id", "site_name")
+_NO_SITE = "none"
 
 
 def completed(plan: Plan, source: Source) -> Plan:
@@ -26,8 +28,14 @@ def completed(plan: Plan, source: Source) -> Plan:
 
 
 def site_column(sheet: Sheet, plan: Plan) -> str | None:
-    """The column that holds each subject's site."""
-    return plan.site
+    """The column of ``--site``; else one that is called site, has several sites and has no other role."""
+    if plan.site:
+        return None if plan.site.casefold() == _NO_SITE else plan.site
+    name = sheet.first_named(*_SITE_HEADINGS)
+    taken = [name_key(other) for other in (plan.label, plan.target, plan.person) if other]
+    if name is None or name in taken or len(set(sheet.categories(name)) - {""}) < 2:
+        return None
+    return next(heading for heading in sheet.table.header if name_key(heading) == name)
 
 
 def _check_columns(sheet: Sheet, plan: Plan, findings: Findings, check_presence: bool) -> None:

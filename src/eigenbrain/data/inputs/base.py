@@ -93,6 +93,25 @@ class Input(ABC):
         return self._present()
 
     @property
+    def known(self) -> Array:
+        """Subjects x whatever can be missing by itself: a region, or one feature of a region."""
+        return self.present
+
+    def known_titles(self) -> list[str]:
+        """A name for each column of ``known``."""
+        return self.region_titles
+
+    def without_set_aside(self) -> Self:
+        """This input, with what its description sets aside missing for everyone."""
+        if not self.description.set_aside:
+            return self
+        return self._blanked(list(self.description.set_aside))
+
+    def _blanked(self, positions: list[int]) -> Self:
+        """This input without some columns of ``known``."""
+        raise NotImplementedError
+
+    @property
     def coverage(self) -> Array:
         """The share of regions that each subject has."""
         if not self.present.size:

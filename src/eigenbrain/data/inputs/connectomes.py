@@ -1,6 +1,7 @@
 """A symmetric matrix for each subject, on regions that all share."""
 
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
@@ -36,7 +37,14 @@ class Connectomes(Input):
     def _present(self) -> Array:
         return present_regions(self.values)
 
+    def _blanked(self, positions: list[int]) -> Self:
+        values = self.values.copy()
+        values[:, positions] = np.nan
+        values[:, :, positions] = np.nan
+        return replace(self, values=values)
+
     def aligned_to(self, trained: Description, notes: list[str]) -> "Connectomes":
         require_same_making(self.description, trained)
         regions = region_order(self.description, trained, notes)
-        return replace(self, values=self.values[:, regions[:, None], regions], description=trained.as_read())
+        values = self.values[:, regions[:, None], regions]
+        return replace(self, values=values, description=trained.as_read()).without_set_aside()

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, Self, cast
 
 import numpy as np
 
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.alignment import feature_order, region_order, require_same_making
+from eigenbrain.data.atlas import VoxelGrid
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs.base import Input
 
@@ -30,6 +31,20 @@ class Regional(Input):
     def _present(self) -> Array:
         return np.asarray(~np.isnan(self.values).all(2))
 
+    @property
+    def known(self) -> Array:
+        return ~np.isnan(self.vectors())
+
+    def known_titles(self) -> list[str]:
+        if len(self.description.features) == 1:
+            return self.region_titles
+        return [f"{region} ({feature})" for region, feature in self.feature_names()]
+
+    def _blanked(self, positions: list[int]) -> Self:
+        vectors = self.vectors().copy()
+        vectors[:, positions] = np.nan
+        return replace(self, values=vectors.reshape(self.values.shape))
+
     def aligned_to(self, trained: Description, notes: list[str]) -> "Regional":
         require_same_making(self.description, trained)
         regions = region_order(self.description, trained, notes)
@@ -39,7 +54,7 @@ class Regional(Input):
             description=trained.without_voxels(),
             places=self.places,
             choices=self.choices,
-        )
+        ).without_set_aside()
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -76,6 +91,15 @@ class Voxels(Regional):
     def aligned_to(self, trained: Description, notes: list[str]) -> Regional:
         regional = super().aligned_to(trained, notes)
         grid = self.description.grid
-        if grid is None or trained.grid is None or not np.array_equal(grid.points, trained.grid.points):
+        if grid is None or trained.grid is None or not grid.holds(trained.grid):
             return regional
-        return replace(self, values=regional.values, description=trained)
+        voxels = self.voxels[:, trained.grid.mask[grid.mask]]
+        return replace(self, values=regional.values, voxels=voxels, description=trained)
+
+    def without_points(self, positions: Array) -> Self:
+        """These scans on a grid that lacks some of the points."""
+        grid = cast(VoxelGrid, self.description.grid)
+        mask = grid.mask.copy()
+        mask[tuple(np.argwhere(mask)[positions].T)] = False
+        description = replace(self.description, grid=replace(grid, mask=mask))
+        return replace(self, voxels=np.delete(self.voxels, positions, axis=1), description=description)

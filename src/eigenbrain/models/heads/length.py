@@ -1,14 +1,17 @@
 """Scan length in the scores: short scans give noisier, and so recognisable, connectomes."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy.special import fdtrc
 
 from eigenbrain.arrays import Array, divide
+from eigenbrain.models.association import goes_with_outcome
 from eigenbrain.models.targets import Targets
 from eigenbrain.storage.records import record
 
-SIGNIFICANCE = 0.05
-LENGTH_NOTE = "Scan length goes with the outcome, so its effect was taken out of the scores."
+LENGTH_NOTE = "Scan length goes with the outcome, so what length can cause was taken out of the scores."
+#: Probes come from simulated series, and real ones may drift further.
+_MARGIN = 1.5
 
 
 def _length_terms(frames: Array) -> Array:
@@ -33,17 +36,10 @@ class LengthDrift:
 
 
 def length_reveals_outcome(frames: Array | None, targets: Targets) -> bool:
-    """Whether scan length goes with the training outcome, by an F test in which each person counts once."""
+    """Whether scan length goes with the training outcome."""
     if frames is None or not np.ptp(frames) > 0:
         return False
-    roots = np.sqrt(targets.weights)
-    noise = roots * (1 / frames - np.average(1 / frames, weights=targets.weights))
-    n_free = len(targets.completion)
-    design = roots[:, None] * np.column_stack([np.ones(len(frames)), targets.centred[:, :n_free]])
-    explained = ((design @ np.linalg.lstsq(design, noise)[0]) ** 2).sum()
-    n_spare = max(1, targets.n_persons - n_free - 1)
-    ratio = divide(explained / n_free, (noise @ noise - explained) / n_spare, np.inf)
-    return bool(fdtrc(n_free, n_spare, ratio) < SIGNIFICANCE)
+    return bool(goes_with_outcome(1 / frames[:, None], targets)[0])
 
 
 def fit_length_drift(held_out: Array, frames: Array) -> LengthDrift:
@@ -54,3 +50,17 @@ def fit_length_drift(held_out: Array, frames: Array) -> LengthDrift:
     return LengthDrift(
         shortest=float(frames.min()), longest=float(frames.max()), centre=centre, slopes=slopes
     )
+
+
+def caused_part(drift: LengthDrift, *, caused: Array, expected: Array) -> LengthDrift:
+    """A drift cut down to what length can cause. The rest is the outcome itself, which goes with length.
+
+    Both arrays are probes x members x width: how shortening a scan changed its scores, and how the drift says
+    that it should have.
+    """
+    power = np.einsum("pmw,pmw->m", expected, expected)
+    shares = divide(np.einsum("pmw,pmw->m", caused, expected), power)
+    misfits = np.einsum("pmw,pmw->pm", caused - shares[:, None] * expected, expected)
+    errors = divide(np.sqrt((misfits**2).sum(0)), power)
+    kept = np.clip(_MARGIN * (shares + 2 * errors), 0, 1)
+    return replace(drift, slopes=drift.slopes * kept[:, None])

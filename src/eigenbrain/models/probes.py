@@ -1,0 +1,52 @@
+"""Probes: shortened copies of some subjects' scans, which show what scan length alone does to a score."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from eigenbrain.arrays import Array
+from eigenbrain.data.inputs import Input
+from eigenbrain.features.shortening import frames_per_sample, shortened
+
+_MOST_PROBES = 40
+_SHORT_QUANTILE = 0.1
+
+
+@dataclass(frozen=True)
+class Probed:
+    """An input with probes as further rows, and the row that each probe is a copy of."""
+
+    measured: Input
+    originals: Array
+
+
+def with_probes(measured: Input) -> Probed:
+    """Where scans differ in length, add copies of long ones that are cut to the length of the short ones."""
+    frames = measured.frames
+    description = measured.description
+    if frames is None or not np.ptp(frames) > 0 or description.matrices not in ("correlation", "covariance"):
+        return Probed(measured, np.array([], dtype=np.intp))
+    short = np.quantile(frames, _SHORT_QUANTILE, method="lower")
+    if short == frames.max():
+        short = frames.min()
+    long_rows = np.flatnonzero((frames > short) & (frames >= np.median(frames)))
+    originals = long_rows[:: int(np.ceil(len(long_rows) / _MOST_PROBES))]
+    per_sample = frames_per_sample(measured.values, frames, description.matrices)
+    copies = [
+        shortened(
+            measured.values[row],
+            description.connectivity or description.matrices,
+            n_frames=int(frames[row]),
+            n_kept=int(short),
+            per_sample=per_sample,
+            seed=seed,
+        )
+        for seed, row in enumerate(originals)
+    ]
+    extended = replace(
+        measured,
+        values=np.concatenate([measured.values, copies]),
+        frames=np.append(frames, np.full(len(copies), short)),
+        places=None,
+    )
+    return Probed(extended, originals)

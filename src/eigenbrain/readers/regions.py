@@ -1,20 +1,28 @@
 """One list of regions for a whole cohort, from its files, its atlas or its model."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from eigenbrain.arrays import Array, Kind, natural_key
+from eigenbrain.data.atlas import Atlas
 from eigenbrain.data.description import Description
 from eigenbrain.data.names import numbered, order_by_name
-from eigenbrain.errors import InputError
+from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.cells import commonest
 from eigenbrain.formats.region_names import read_names
 from eigenbrain.limits import require_within
 from eigenbrain.readers.atlas import read_atlas
 from eigenbrain.readers.reading import Reading, Scan
+
+#: A scan's region names in its own order; or, where it has none, how many regions it has.
+ScanRegions = tuple[str, ...] | int
+#: What tools put before a label value or a name.
+_PREFIX = re.compile(r"^((nz)?mean_|(roi|label)[_ ]?(?=\d+$))", re.IGNORECASE)
 
 
 def stated_regions(reading: Reading, kind: Kind) -> Description | None:
@@ -24,76 +32,172 @@ def stated_regions(reading: Reading, kind: Kind) -> Description | None:
         reading.digest(path)
     if options.atlas:
         atlas = read_atlas(options.atlas, options.atlas_labels)
-        return Description(kind, atlas.names, coordinates=atlas.centres, atlas=atlas)
-    return Description(kind, read_names(options.atlas_labels)) if options.atlas_labels else None
+        name = Path(options.atlas).name
+        return Description(kind, atlas.names, coordinates=atlas.centres, atlas=atlas, atlas_name=name)
+    if options.atlas_labels:
+        return Description(kind, read_names(options.atlas_labels))
+    return None
+
+
+def _bare(name: str) -> str:
+    """A region's name or label value without a tool's prefix: ``Mean_007`` is ``7``."""
+    bare = _PREFIX.sub("", name)
+    return str(int(bare)) if bare.isdecimal() else bare
+
+
+def _places_in(atlas: Atlas, regions: Sequence[str]) -> list[int] | None:
+    """Where each region is in the atlas, by name or by label value. None if any is not there."""
+    for keys in (atlas.names, map(str, atlas.values)):
+        places = {key.casefold(): place for place, key in enumerate(keys)}
+        for names in (regions, [_bare(name) for name in regions]):
+            if all(name.casefold() in places for name in names):
+                return [places[name.casefold()] for name in names]
+    return None
+
+
+def _on_atlas(description: Description, source: Description, atlas: Atlas, places: list[int]) -> Description:
+    return replace(
+        description,
+        regions=tuple(atlas.names[place] for place in places),
+        named=True,
+        coordinates=atlas.centres[places],
+        atlas=atlas,
+        atlas_name=source.atlas_name,
+    )
 
 
 def with_atlas(description: Description, stated: Description | None) -> Description:
-    """Named regions with the atlas's coordinates, and its names where they are label values."""
-    if stated is None or stated.atlas is None:
+    """Regions with the atlas's coordinates, and with its names where they are label values or have none.
+
+    Everything else that the description says is kept.
+    """
+    if stated is None:
         return description
     atlas = stated.atlas
-    for keys in (atlas.names, tuple(map(str, atlas.values))):
-        place = {key.casefold(): index for index, key in enumerate(keys)}
-        if all(name.casefold() in place for name in description.regions):
-            order = [place[name.casefold()] for name in description.regions]
-            names = tuple(atlas.names[index] for index in order)
-            return replace(description, regions=names, coordinates=atlas.centres[order], atlas=atlas)
-    stray = next(
-        name for name in description.regions if name.casefold() not in map(str.casefold, atlas.names)
-    )
-    raise InputError(
-        f"The region {stray!r} is not in the atlas", "Give its names with --atlas-labels, or no --atlas."
-    )
+    if not description.named:
+        if len(description.regions) != len(stated.regions):
+            cause = (
+                f"There are {len(description.regions)} regions, not the {len(stated.regions)} of the atlas"
+            )
+            raise InputError(cause, "Give the atlas that these data were made with.")
+        if atlas is None:
+            return replace(description, regions=stated.regions, named=True)
+        return _on_atlas(description, stated, atlas, list(range(len(atlas.values))))
+    if atlas is None:
+        return description
+    if description.atlas and not description.atlas.is_like(atlas):
+        raise InputError("The features were extracted with another atlas", "Leave out --atlas.")
+    places = _places_in(atlas, description.regions)
+    if places is None and description.atlas:
+        return description  # The same atlas, given without the names that it had.
+    if places is None:
+        strays = [name for name in description.regions if _places_in(atlas, [name]) is None]
+        cause = f"The region {(strays or description.regions)[0]!r} is not in the atlas"
+        raise InputError(cause, "Give its names with --atlas-labels, or no --atlas.")
+    return _on_atlas(description, stated, atlas, places)
+
+
+def named_regions(reading: Reading, description: Description, stated: Description | None) -> Description:
+    """``with_atlas``; and failing an atlas, label values get their names from a list or from the model."""
+    trained = reading.like
+    is_as_trained = trained is not None and set(trained.regions) == set(description.regions)
+    if not description.named or description.atlas or is_as_trained or (stated and stated.atlas):
+        return with_atlas(description, stated)
+    values = [_bare(name) for name in description.regions]
+    labels = reading.options.atlas_labels
+    if labels and stated and all(map(str.isdecimal, values)) and stated.regions != description.regions:
+        rising = sorted(map(int, values))
+        names = dict(zip(rising, read_names(labels, rising)))
+        return replace(description, regions=tuple(names[int(value)] for value in values))
+    if trained and trained.atlas:
+        places = _places_in(trained.atlas, description.regions)
+        if places is not None:
+            return _on_atlas(description, trained, trained.atlas, places)
+    return description
 
 
 def common_regions(
-    reading: Reading, kind: Kind, stated: Description | None, found: Mapping[Scan, tuple[str, ...] | int]
+    reading: Reading, kind: Kind, stated: Description | None, of_scans: Mapping[Scan, ScanRegions]
 ) -> tuple[Description, dict[Scan, Array]]:
-    """From each scan's region names, or their number, the cohort's regions and each scan's order for them."""
-    named = [names for names in found.values() if isinstance(names, tuple)]
-    if named:
-        usual = Counter(map(frozenset, named)).most_common(1)[0][0]
-        orders = Counter(names for names in named if frozenset(names) == usual)
-        description = with_atlas(Description(kind, regions := orders.most_common(1)[0][0]), stated)
+    """The regions as most files give them, and each scan's order for them."""
+    name_lists = Counter(names for names in of_scans.values() if isinstance(names, tuple))
+    orderings: list[tuple[str, ...]] = []
+    whose = "the other files"
+    if name_lists:
+        usual = Counter(map(frozenset, name_lists.elements())).most_common(1)[0][0]
+        orderings = [names for names, _ in name_lists.most_common() if frozenset(names) == usual]
+        regions = orderings[0]
     else:
-        counts = (count for count in found.values() if isinstance(count, int))
-        regions = stated.regions if stated else numbered(commonest(counts)[0])
-        description, orders = stated or Description(kind, regions, named=False), Counter()
-    whose = "the atlas" if stated and not named else "the other files"
+        counts = [count for count in of_scans.values() if isinstance(count, int)]
+        regions = numbered(commonest(counts)[0])
+        if stated and len(stated.regions) in counts:
+            regions = numbered(len(stated.regions))
+            whose = "the atlas"
+    if len(regions) < 2:
+        raise InputError("There is only one region", "Give two or more.", next(iter(of_scans)).place)
+    require_within("regions", len(regions), next(iter(of_scans)).place)
 
     def order(scan: Scan) -> Array:
-        names = found[scan]
+        names = of_scans[scan]
         if isinstance(names, tuple):
             return order_by_name(names, regions, "regions", whose)
         if names != len(regions):
-            raise InputError(
-                f"There are {names} regions, not the {len(regions)} of {whose}", "Use one atlas for all."
-            )
-        if len(orders) > 1:
+            cause = f"There are {names} regions, not the {len(regions)} of {whose}"
+            raise InputError(cause, "Use one atlas for all.")
+        if len(orderings) > 1:
             raise InputError("This file names no regions, and the others differ in order", "Add a header.")
         return np.arange(len(regions))
 
-    if len(regions) < 2:
-        raise InputError("There is only one region", "Give two or more.", next(iter(found)).place)
-    return description, reading.each(list(found), order)
+    return Description(kind, regions, named=bool(name_lists)), reading.each(list(of_scans), order)
+
+
+def record_regions(reading: Reading, in_files: Description, description: Description) -> None:
+    """Say what the regions are, and where their names came from."""
+    count = len(description.regions)
+    names = listing(description.regions, 3)
+    if not description.named:
+        reading.record("Regions", f"{count}, numbered by their order in the files", "default")
+    elif not in_files.named:
+        reading.record("Regions", f"{count}, taken to be in the atlas's order: {names}", "stated")
+    elif in_files.regions != description.regions:
+        reading.record("Regions", f"{count}, matched to the atlas's labels: {names}", "recognised")
+    else:
+        reading.record("Regions", f"{count}, named by the files: {names}", "recognised")
+
+
+def regions_phrase(description: Description) -> str:
+    """The regions, for the Methods text."""
+    phrase = f"{len(description.regions)} regions"
+    if description.atlas_name:
+        return f"{phrase} of the atlas {description.atlas_name}"
+    return phrase
+
+
+def _node_keys(nodes: Collection[str], known: Description) -> list[Sequence[object]]:
+    """The ways in which an edge list may refer to known regions."""
+    keys: list[Sequence[object]] = [known.regions]
+    if known.atlas and known.atlas.names == known.regions:
+        keys.append(known.atlas.values)
+    # Positions count only if the first or the last of them shows where the counting starts.
+    count = len(known.regions)
+    if "0" in nodes:
+        keys.append(range(count))
+    if str(count) in nodes:
+        keys.append(range(1, count + 1))
+    return keys
 
 
 def node_places(nodes: Collection[str], known: Description | None) -> tuple[dict[str, int], tuple[str, ...]]:
     """Where each node goes, and the regions: those that are known if the nodes fit them, else the nodes."""
     if known is not None and known.named:
-        keys: list[Sequence[object]] = [known.regions]
-        if known.atlas and known.atlas.names == known.regions:
-            keys.append(known.atlas.values)
-        # Positions count only if the first or the last of them shows where the counting starts.
-        count = len(known.regions)
-        keys += [range(count)] * ("0" in nodes) + [range(1, count + 1)] * (str(count) in nodes)
-        for key in keys:
-            place = {str(name): index for index, name in enumerate(key)}
-            if place.keys() >= set(nodes):
-                return place, known.regions
+        for key in _node_keys(nodes, known):
+            places = {str(name): place for place, name in enumerate(key)}
+            if places.keys() >= set(nodes):
+                return places, known.regions
     regions = tuple(sorted(nodes, key=natural_key))
-    if all(node.isdecimal() for node in regions) and int(regions[-1]) < 2 * len(regions):
-        regions = tuple(map(str, range(min(1, int(regions[0])), int(regions[-1]) + 1)))
+    are_positions = all(map(str.isdecimal, regions)) and int(regions[-1]) < 2 * len(regions)
+    if are_positions:  # A node without edges is not listed, but keeps its place.
+        first = min(1, int(regions[0]))
+        regions = tuple(map(str, range(first, int(regions[-1]) + 1)))
     require_within("regions", len(regions))
-    return {name: index for index, name in enumerate(regions)}, regions
+    return {name: place for place, name in enumerate(regions)}, regions

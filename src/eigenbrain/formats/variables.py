@@ -1,0 +1,114 @@
+"""Files of several named arrays: which is wanted, and what the others say about it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from math import prod
+from typing import Literal
+
+import numpy as np
+
+from eigenbrain.arrays import Array
+from eigenbrain.errors import InputError, listing
+from eigenbrain.formats.cells import cell_text
+from eigenbrain.formats.stored import Stored
+from eigenbrain.limits import LIMITS, require_within
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One array, which is only read when it is needed.
+
+    A ``stack`` has scans on its first axis, and ``columns`` has a region in each column. An ``object``
+    cannot be read.
+    """
+
+    holds: Literal["numbers", "stack", "columns", "text", "object"]
+    shape: Shape
+    read: Callable[[], Array]
+
+    @property
+    def is_list(self) -> bool:
+        """Whether it could hold one entry for each subject or region."""
+        size = prod(self.shape)
+        return self.holds in ("numbers", "text") and max(self.shape, default=1) == size <= LIMITS["subjects"]
+
+    def texts(self) -> tuple[str, ...]:
+        """Its entries as text, with no decimal point in a whole number."""
+        entries = self.read().ravel()
+        if entries.dtype.kind == "S":
+            entries = np.strings.decode(entries, "utf-8")
+        return tuple(cell_text(entry).strip() for entry in entries.tolist())
+
+
+#: Stands for what is never loaded: pickles and MATLAB objects.
+UNREADABLE = Variable("object", (), lambda: np.empty(0))
+Variables = Mapping[str, Variable]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The variable of this ``name``; without one, the only variable whose shape ``fits``.
+
+    ``fits`` are tests in falling order of preference. The first that any variable passes decides.
+    """
+
+    fits: tuple[Callable[[Shape], bool], ...]
+    name: str | None
+
+
+def require_size(shape: Shape) -> None:
+    """Refuse an array that is too large to be real, before it is read."""
+    require_within("bytes of array data", 8 * prod(shape))
+    if len(shape) > 1:
+        require_within("regions", sorted(shape)[-2])
+        require_within("frames", max(shape))
+
+
+def _fitting(shapes: Mapping[str, Shape], wanted: Wanted) -> list[str]:
+    if wanted.name in shapes:
+        return [str(wanted.name)]
+    if wanted.name:  # A struct's name, or that of one of its fields.
+        shapes = {name: shape for name, shape in shapes.items() if wanted.name in name.split(".")}
+    for fits in wanted.fits:
+        names = [name for name, shape in shapes.items() if fits(shape)]
+        if names:
+            return names
+    return []
+
+
+def _choose(variables: Variables, wanted: Wanted) -> str:
+    shapes = {name: each.shape for name, each in variables.items() if each.holds not in ("text", "object")}
+    names = _fitting(shapes, wanted)
+    if len(names) == 1:
+        return names[0]
+    content = listing(f"{name} {shape}" for name, shape in shapes.items()) or "no plain array"
+    unreadable = [name for name, each in variables.items() if each.holds == "object"]
+    if wanted.name and not names:
+        cause = f"There is no array {wanted.name!r}; the file holds {content}"
+    else:
+        cause = f"{len(names)} variables have a fitting shape; the file holds {content}"
+    if unreadable and not names:
+        cause += f", and objects, which are never loaded ({listing(unreadable)})"
+        raise InputError(cause, "Save the values as a plain array of numbers.")
+    raise InputError(cause, "Name one with --variable.")
+
+
+def read_variable(variables: Variables, wanted: Wanted) -> Stored:
+    """The wanted array, with every list beside it."""
+    name = _choose(variables, wanted)
+    chosen = variables[name]
+    require_size(chosen.shape)
+    lists: dict[str, tuple[str, ...] | None] = {}
+    for key, other in variables.items():
+        if other.holds == "object":
+            lists[key] = None
+        elif other.is_list and key != name:
+            lists[key] = other.texts()
+    return Stored(
+        chosen.read(),
+        time_axis=0 if chosen.holds == "columns" else None,
+        is_stack=chosen.holds == "stack",
+        lists=lists,
+    )

@@ -1,0 +1,204 @@
+"""Confound files: which belongs to which scan, what is regressed out, and which frames are censored."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+
+from eigenbrain.arrays import Array
+from eigenbrain.data.cleaning import COSINES, EVERY_COLUMN, Cleaning, Displacement
+from eigenbrain.data.names import numbered
+from eigenbrain.errors import InputError, listing
+from eigenbrain.formats.confound_names import DISPLACEMENT, MOTION, SETTLING, modern_names
+from eigenbrain.formats.files import opening
+from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.titles import INDEX_WORDS
+from eigenbrain.options.declaration import PathLike
+from eigenbrain.readers.matching import loose, spellings
+from eigenbrain.readers.patterns import find_files
+from eigenbrain.readers.reading import Reading, Scan
+from eigenbrain.readers.timeseries.files import read_series_file
+from eigenbrain.readers.timeseries.indices import ramp_columns
+
+#: What is taken from an fMRIPrep table by default. The cosines are its high-pass filter.
+DEFAULT_COLUMNS = (*MOTION, "csf", "white_matter", COSINES)
+#: Rotations count as arcs on a sphere of this radius (Power et al. 2012).
+HEAD_RADIUS_MM = 50
+#: No head turns further in a scanner, so larger values are not radians.
+_LARGEST_ROTATION = 0.5
+
+
+@dataclass(frozen=True)
+class Confounds:
+    """One scan's frames x regressors, the patterns that chose them, and the frames to censor, by cause."""
+
+    regressors: Array
+    patterns: tuple[str, ...]
+    displacement: Displacement
+    moved: Array
+    settling: Array
+
+    @property
+    def kept(self) -> Array:
+        return np.asarray(~(self.moved | self.settling))
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """A confound table. Each column answers to its own name and to today's name for it."""
+
+    values: Array
+    own_names: Sequence[str]
+    names: Sequence[str]
+
+    def fitting(self, *patterns: str) -> list[int]:
+        columns = (
+            column
+            for pattern in patterns
+            for column, names in enumerate(zip(self.own_names, self.names))
+            if any(name == pattern or fnmatchcase(name, pattern) for name in names)
+        )
+        return list(dict.fromkeys(columns))
+
+
+def confound_pattern(typed: str) -> str:
+    """A pattern in the spelling of column names. A range such as ``[0-5]`` keeps its hyphen."""
+    parts = re.split(r"(\[[^\]]*\])", typed)
+    return "".join(part.casefold() if part.startswith("[") else name_key(part) for part in parts)
+
+
+def _unheaded_names(path: PathLike, width: int) -> Sequence[str]:
+    """SPM writes translations first, and FSL rotations; both use millimetres and radians."""
+    file_name = Path(path).name
+    if width == len(MOTION) and file_name.startswith("rp_"):
+        return MOTION
+    if width == len(MOTION) and file_name.endswith(".par"):
+        return MOTION[3:] + MOTION[:3]
+    return numbered(width)
+
+
+def _read_columns(path: PathLike) -> _Columns:
+    stored = read_series_file(path)
+    values = np.asarray(stored.values, dtype=np.float64).reshape(len(stored.values), -1)
+    titles = [name_key(title) for title in stored.columns or numbered(values.shape[1])]
+    names = modern_names(stored.columns) if stored.columns else _unheaded_names(path, len(titles))
+    # A row number is the linear trend, which is removed anyway.
+    indices = {column for column in ramp_columns(values) if column == 0 or titles[column] in INDEX_WORDS}
+    kept = [column for column in range(len(titles)) if column not in {*indices, *stored.text_columns}]
+    return _Columns(values[:, kept], [titles[each] for each in kept], [names[each] for each in kept])
+
+
+def _patterns(table: _Columns, cleaning: Cleaning) -> tuple[str, ...]:
+    """The patterns of the columns to regress out."""
+    absent = [pattern for pattern in cleaning.columns if not table.fitting(pattern)]
+    if absent:
+        raise InputError(
+            f"There is no confound {listing(absent)}", f"The columns are {listing(table.names, 20)}."
+        )
+    if cleaning.columns:
+        return cleaning.columns
+    if MOTION[0] in table.names:
+        return tuple(pattern for pattern in DEFAULT_COLUMNS if table.fitting(pattern))
+    return (EVERY_COLUMN,)
+
+
+def _require_values(values: Array, names: Sequence[str], frames: Array, remedy: str) -> None:
+    gaps = np.argwhere(~np.isfinite(values) & frames[:, None])
+    if len(gaps):
+        frame, column = gaps[0]
+        cause = f"The confound {names[column]} has no value in frame {frame + 1}"
+        raise InputError(cause, f"Only the first row may be n/a. {remedy}")
+
+
+def _displacement(table: _Columns, cleaning: Cleaning, is_required: bool) -> tuple[Array, Displacement]:
+    """Each frame's displacement in millimetres, and where it came from."""
+    n_frames = len(table.values)
+    if cleaning.displacement == "none" or np.isinf(cleaning.fd_limit):
+        return np.zeros(n_frames), "none"
+    if DISPLACEMENT in table.names:
+        values = table.values[:, [table.names.index(DISPLACEMENT)]]
+        _require_values(values, [DISPLACEMENT], np.arange(n_frames) > 0, "Fill it in.")
+        return values[:, 0], "column"
+    if not is_required:
+        return np.zeros(n_frames), "none"
+    if set(MOTION) <= set(table.names):
+        motion = table.values[:, [table.names.index(name) for name in MOTION]]
+        if np.abs(motion[:, 3:]).max() < _LARGEST_ROTATION:
+            motion[:, 3:] *= HEAD_RADIUS_MM
+            return np.abs(np.diff(motion, axis=0, prepend=motion[:1])).sum(1), "motion"
+    cause = (
+        "There is no displacement column, nor six motion parameters of known order and units, "
+        "so no frame can be censored"
+    )
+    remedy = f"Add a column {DISPLACEMENT}, or give SPM's rp_*.txt or FSL's .par under such a name."
+    raise InputError(cause, f"{remedy} A study without --fd-limit censors nothing here.")
+
+
+def read_confounds(path: PathLike, cleaning: Cleaning, must_censor: bool = False) -> Confounds:
+    """One confound file. With ``must_censor``, one that gives no displacement is refused."""
+    with opening(path, "confounds"):
+        table = _read_columns(path)
+        patterns = _patterns(table, cleaning)
+        displacement, source = _displacement(table, cleaning, must_censor)
+        moved = displacement > cleaning.fd_limit
+        settling = np.any(table.values[:, table.fitting(SETTLING)] > 0, axis=1)
+
+        columns = table.fitting(*patterns)
+        regressors = table.values[:, columns]
+        later = ~(moved | settling)
+        later[0] = False
+        names = [table.names[column] for column in columns]
+        _require_values(regressors, names, later, "Choose others with --confound-columns.")
+        # Differences between frames have no first value.
+        regressors[0] = np.where(np.isfinite(regressors[0]), regressors[0], regressors[later.argmax()])
+        return Confounds(regressors, patterns, source, moved, settling)
+
+
+def _confound_paths(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, str]:
+    """For each scan, the confound file that has its ID, session and run."""
+    pattern = str(reading.options.confounds)
+    items = defaultdict(list)
+    for item in find_files(pattern, reading.sheet):
+        items[item.id].append(item)
+    spelt = spellings(reading.sheet.ids, items)
+
+    def find(scan: Scan) -> str:
+        paths = [
+            item.place
+            for item in items[spelt.get(scan.id, "")]
+            if all(loose(scan.tags.get(name, value)) == loose(value) for name, value in item.tags.items())
+        ]
+        if len(paths) != 1:
+            cause = f"{len(paths)} confound files match {pattern}: {listing(paths)}".removesuffix(": ")
+            raise InputError(cause, "Give one for each scan, with the same session and run in its name.")
+        reading.digest(paths[0])
+        return paths[0]
+
+    return reading.each(scans, find)
+
+
+def _treatment(confounds: Confounds) -> str:
+    """What the file allows to be done, in words. Scans may differ only in their number of cosines."""
+    regressors = listing((pattern for pattern in confounds.patterns if pattern != COSINES), 20)
+    censoring = {"column": "a displacement column", "motion": "motion alone", "none": "no displacement"}
+    return f"the regressors {regressors}, and {censoring[confounds.displacement]}"
+
+
+def scan_confounds(reading: Reading, scans: Sequence[Scan], cleaning: Cleaning) -> dict[Scan, Confounds]:
+    """The confounds of every scan. All scans must be cleaned alike, or the cleaning would tell them apart."""
+    paths = _confound_paths(reading, scans)
+    must_censor = cleaning.censors_motion or reading.options.fd_limit is not None
+    confounds = reading.each(list(paths), lambda scan: read_confounds(paths[scan], cleaning, must_censor))
+    usual = Counter(map(_treatment, confounds.values())).most_common(1)[0][0]
+
+    def alike(scan: Scan) -> Confounds:
+        if _treatment(confounds[scan]) != usual:
+            cause = f"This file gives {_treatment(confounds[scan])}; the others give {usual}"
+            raise InputError(cause, "Give every scan the same confounds.", paths[scan])
+        return confounds[scan]
+
+    return reading.each(list(confounds), alike)

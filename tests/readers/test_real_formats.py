@@ -4,13 +4,16 @@ import h5py
 import nibabel
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import refusal, save_image, sheet
+from scipy.io import loadmat
 
 from eigenbrain import Cohort
 from eigenbrain.data.cleaning import Cleaning
 from eigenbrain.data.participants import read_sheet
+from eigenbrain.formats.confound_names import MOTION
 from eigenbrain.readers.atlas import read_atlas
-from eigenbrain.readers.timeseries.cleaning import read_confounds
+from eigenbrain.readers.timeseries.confounds import read_confounds
 
 
 def test_bids_participants(data):
@@ -59,11 +62,57 @@ def test_cifti_of_two_maps_is_no_series(data):
 
 
 def test_fmriprep_confounds(data):
-    values, kept = read_confounds(
-        path := data / "formats/fmriprep_confounds/test_desc-confounds_regressors.tsv", Cleaning()
-    )
-    assert np.allclose(values[:, 0], pd.read_csv(path, sep="\t").trans_x)
-    assert np.flatnonzero(~kept).tolist() == [0]
+    path = data / "formats/fmriprep_confounds/test_desc-confounds_regressors.tsv"
+    confounds = read_confounds(path, Cleaning())
+    assert np.allclose(confounds.regressors[:, 0], pd.read_csv(path, sep="\t").trans_x)
+    assert np.flatnonzero(~confounds.kept).tolist() == [0]
+
+
+def test_displacement_from_motion_is_fmripreps(data, tmp_path):
+    table = pd.read_csv(data / "formats/fmriprep_confounds/test_desc-confounds_regressors.tsv", sep="\t")
+    np.savetxt(tmp_path / "rp_a.txt", table[list(MOTION)])
+    limit = table.framewise_displacement.median() + 1e-4
+    confounds = read_confounds(tmp_path / "rp_a.txt", Cleaning(fd_limit=limit), must_censor=True)
+    assert np.array_equal(confounds.moved, table.framewise_displacement > limit)
+
+
+def test_asymmetric_tractography_works_with_the_option_that_is_named(data):
+    pattern = data / "formats/tractography_asymmetric/{id}_DTI_CM.mat"
+    people = sheet("NAP_001", "NAP_002")
+    assert "symmetrise=True" in refusal(people, connectomes=pattern)
+    cohort = Cohort.read(people, connectomes=pattern, symmetrise=True)
+    counts = loadmat(cohort.places[0])["sc"]
+    assert np.array_equal(cohort.data[0], (counts + counts.T) / 2)
+    assert cohort.description.matrices == "weights"
+
+
+@pytest.mark.parametrize("scale", [np.max, np.sum, lambda counts: counts.sum(1, keepdims=True)])
+def test_scaled_tractography_is_weights(data, tmp_path, scale):
+    counts = loadmat(data / "formats/tractography_asymmetric/NAP_001_DTI_CM.mat")["sc"]
+    np.save(tmp_path / "a.npy", counts / scale(counts))
+    cohort = Cohort.read(sheet("a"), connectomes=tmp_path / "{id}.npy", symmetrise=True)
+    assert cohort.description.matrices == "weights"
+
+
+@pytest.mark.parametrize(("name", "count"), [("fs_default.txt", 84), ("fs_a2009s.txt", 164)])
+def test_mrtrix_lookup_tables_name_a_connectome(data, tmp_path, name, count):
+    counts = np.random.default_rng(0).poisson(20, (count, count))
+    np.savetxt(tmp_path / "a.csv", np.triu(counts), "%d", ",")
+    labels = data / "formats/mrtrix_lookup" / name
+    cohort = Cohort.read(sheet("a"), connectomes=tmp_path / "{id}.csv", atlas_labels=labels)
+    assert len(set(cohort.regions)) == count
+    assert "lh" in cohort.regions[0]
+
+
+def test_real_scans_as_long_as_a_wrong_atlas_are_not_transposed(data):
+    files = sorted((data / "fmri_autism/timeseries").iterdir())
+    ids = [file.stem for file in files if np.load(file, mmap_mode="r").shape[0] == 116]
+    options = {
+        "timeseries": data / "fmri_autism/timeseries/{id}.npy",
+        "atlas": data / "atlases/aal116/ROI_MNI_V4.nii",
+    }
+    for some in (ids, ids[:1]):
+        assert "show them to be the frames of 111 other regions" in refusal(sheet(*some), **options)
 
 
 def test_oblique_bold_crops(data, tmp_path):

@@ -1,4 +1,3 @@
-import h5py
 import nibabel
 import numpy as np
 import pandas as pd
@@ -6,6 +5,7 @@ import pytest
 from helpers import refusal, sheet, write
 from nibabel import cifti2
 from scipy.io import savemat
+from series_helpers import save_mat_73
 
 from eigenbrain import Cohort, InputError
 
@@ -17,13 +17,6 @@ SERIES = {
 }
 MATRICES = np.array([np.corrcoef(series.T) for series in SERIES.values()])
 PEOPLE = sheet(*SERIES)
-
-
-def save_73(path, values):
-    with h5py.File(path, "w", userblock_size=512) as file:
-        file["x"] = values.T
-    with path.open("r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
 
 
 def save_cifti(path, values):
@@ -53,7 +46,7 @@ CONTAINERS = {
     "numpy.npy": np.save,
     "numpy.npz": np.savez,
     "classic.mat": lambda path, v: savemat(path, {"x": v, "tr": 2.0}),
-    "new.mat": save_73,
+    "new.mat": lambda path, v: save_mat_73(path, {"x": v}),
     "book.xlsx": lambda path, v: frame(v).to_excel(path, index=False),
 }
 SERIES_FORMS = CONTAINERS | {
@@ -123,6 +116,11 @@ def test_orientation_is_never_guessed(tmp_path):
         assert np.allclose(
             Cohort.read(PEOPLE, timeseries=pattern, **option).data[0], np.corrcoef(SERIES["a"][:20].T)
         )
+
+
+def test_headings_that_name_regions_outrank_a_stated_axis(tmp_path):
+    pattern = saved(tmp_path, "x.tsv", CONTAINERS["header.tsv"], SERIES.values())
+    assert "contradicts time_axis=" in refusal(PEOPLE, timeseries=pattern, time_axis="columns")
 
 
 def test_a_lost_region_does_not_turn_a_cohort_on_its_side(tmp_path):

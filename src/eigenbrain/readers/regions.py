@@ -16,7 +16,7 @@ from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.cells import commonest
 from eigenbrain.formats.region_names import read_names
 from eigenbrain.limits import require_within
-from eigenbrain.readers.atlas import read_atlas
+from eigenbrain.readers.atlas import stated_atlas
 from eigenbrain.readers.reading import Reading, Scan
 
 #: A scan's region names in its own order; or, where it has none, how many regions it has.
@@ -28,13 +28,12 @@ _PREFIX = re.compile(r"^((nz)?mean_|(roi|label)[_ ]?(?=\d+$))", re.IGNORECASE)
 def stated_regions(reading: Reading, kind: Kind) -> Description | None:
     """The regions that ``--atlas`` or ``--atlas-labels`` give."""
     options = reading.options
-    for path in filter(None, (options.atlas, options.atlas_labels)):
-        reading.digest(path)
     if options.atlas:
-        atlas = read_atlas(options.atlas, options.atlas_labels)
+        atlas = stated_atlas(reading, options.atlas)
         name = Path(options.atlas).name
         return Description(kind, atlas.names, coordinates=atlas.centres, atlas=atlas, atlas_name=name)
     if options.atlas_labels:
+        reading.digest(options.atlas_labels)
         return Description(kind, read_names(options.atlas_labels))
     return None
 

@@ -21,7 +21,7 @@ from eigenbrain.models.catalogue import (
 )
 from eigenbrain.models.stages import StagedEstimator
 from eigenbrain.options.plan import Plan
-from eigenbrain.readers.connectomes.reader import read_adjacency
+from eigenbrain.readers.connectomes.files import read_adjacency
 from eigenbrain.study.covariates import read_columns
 from eigenbrain.study.design import Design
 

@@ -35,10 +35,24 @@ def _constant_size(shapes: Sequence[Shape]) -> int | None:
     return None if lost_regions else size
 
 
-def _has_regional_levels(series: Array) -> bool:
-    """Whether the columns were centred, or each lies at its own level as raw signals do."""
-    ratio = divide(series.mean(0).var(), series.var(0).mean(), otherwise=np.inf)
-    return bool(ratio * len(series) < 0.01 or ratio > 50)
+def _level_ratio(series: Array) -> float:
+    """The variance between the columns' means, over that within a column."""
+    return float(divide(series.mean(0).var(), series.var(0).mean(), otherwise=np.inf))
+
+
+def _has_own_levels(series: Array) -> bool:
+    """Whether each column lies at its own level, as raw signals do."""
+    return _level_ratio(series) > 50
+
+
+def _is_centred(series: Array) -> bool:
+    """Whether the columns' means are far more alike than chance would leave them."""
+    return _level_ratio(series) * len(series) < 0.01
+
+
+def _residuals(series: Array) -> Array:
+    """The values less the means of their rows and of their columns."""
+    return np.asarray(series - series.mean(0) - series.mean(1, keepdims=True) + series.mean())
 
 
 def _shared_pattern(scans: Sequence[Array]) -> float:
@@ -50,7 +64,7 @@ def _shared_pattern(scans: Sequence[Array]) -> float:
     distance = second - first
     patterns = []
     for series in scans:
-        centred = series - series.mean(0) - series.mean(1, keepdims=True) + series.mean()
+        centred = _residuals(series)
         scaled = divide(centred, centred.std(0))[:, :size]
         products = (scaled.T @ scaled)[first, second]
         by_distance = divide(np.bincount(distance, products), np.bincount(distance))
@@ -63,17 +77,17 @@ def _shared_pattern(scans: Sequence[Array]) -> float:
 
 def _smoothness(series: Array) -> float:
     """The correlation of each row with the next."""
-    centred = series - series.mean(0) - series.mean(1, keepdims=True) + series.mean()
+    centred = _residuals(series)
     return float(divide((centred[1:] * centred[:-1]).sum(), (centred**2).sum()))
 
 
 def _sign_of_time(scans: Sequence[Array]) -> int:
     """1 if the values show that time runs down the rows, -1 if along the columns, and else 0."""
     turned = [series.T for series in scans]
-    levels = np.mean([_has_regional_levels(each) for each in scans])
-    levels -= np.mean([_has_regional_levels(each) for each in turned])
-    if abs(levels) > 0.5:
-        return int(np.sign(levels))
+    for holds in (_has_own_levels, _is_centred):
+        lead = fmean(map(holds, scans)) - fmean(map(holds, turned))
+        if abs(lead) > 0.5:
+            return int(np.sign(lead))
     of_columns = _shared_pattern(scans)
     of_rows = _shared_pattern(turned)
     if max(of_columns, of_rows) > 2 * min(of_columns, of_rows):

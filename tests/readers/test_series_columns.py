@@ -26,7 +26,9 @@ SERIES = simulate_series()
 EXPECTED = correlations(SERIES)
 FRAMES = np.arange(60)
 NOISE = np.random.default_rng(1).normal(size=60)
-BY_NAME = dict.fromkeys(("trans_x", "rot_z_derivative1", "RotY", "FD", "framewise_displacement", "std_dvars", "roll (deg)"), NOISE) | {"global_signal": NOISE, "CSF": NOISE, "a_comp_cor_00": NOISE, "age": 61.5, "subject": 7, "notes": ""}
+BY_NAME = dict.fromkeys(
+    ("trans_x", "rot_z_derivative1", "RotY", "FD", "framewise_displacement", "std_dvars", "roll (deg)"), NOISE
+) | {"global_signal": NOISE, "CSF": NOISE, "a_comp_cor_00": NOISE, "age": 61.5, "subject": 7, "notes": ""}
 BY_VALUE = {
     "row number": FRAMES + 1,
     "seconds rounded": (FRAMES * 0.735).round(2),

@@ -8,7 +8,8 @@ import numpy as np
 
 from eigenbrain.arrays import Array, natural_key
 from eigenbrain.cohort.cohort import Cohort
-from eigenbrain.cohort.persons import find_persons, signatures
+from eigenbrain.cohort.copies import signatures
+from eigenbrain.cohort.persons import find_persons
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import Findings, InputError, listing

@@ -12,6 +12,8 @@ from eigenbrain.models.targets import Targets
 from eigenbrain.storage.records import record
 
 COVERAGE = 0.95
+#: The mean, and the choice of penalty and members.
+_FITTED_BESIDE_SLOPES = 2
 
 
 @record("continuous-head")
@@ -31,12 +33,12 @@ class ContinuousHead(Head):
         return evidence
 
 
-def _reach(residuals: Array, targets: Targets) -> float:
+def _reach(residuals: Array, targets: Targets, n_fitted: int = 1) -> float:
     """The conformal quantile of held-out errors; with too few persons for it, Student's range."""
     n_persons = round(targets.n_persons)
     level = COVERAGE * (n_persons + 1) / n_persons
-    # An error also holds that of the training mean, which the held-out scores leave out.
-    sizes = np.abs(residuals) * n_persons / max(1, n_persons - 1)
+    # Akaike's final prediction error, for the few numbers that were fitted on these same residuals.
+    sizes = np.abs(residuals) * np.sqrt((n_persons + n_fitted) / max(1, n_persons - n_fitted))
     if level > 1:
         spread = np.sqrt(np.average(sizes**2, weights=targets.weights))
         return float(stdtrit(max(1, n_persons - 1), (1 + COVERAGE) / 2) * spread)
@@ -67,11 +69,19 @@ def _positive_slope(scores: Array, targets: Targets) -> float:
 
 def _with_slopes(plain: ContinuousHead, slopes: Array, held_out: Array, targets: Targets) -> ContinuousHead:
     """The head with these slopes on rows x sources scores, centred and given its range on them."""
-    errors = targets.values - plain.mean - held_out @ slopes
-    offset = errors.mean()
-    reach = _reach(errors - offset, targets)
+    predicted = held_out @ slopes
+    centred_errors = targets.centred[:, 0] - (predicted - predicted.mean())
+    # Those who have an input may be older, say, than the rest. Merely having it must not predict that, so
+    # their mean counts only as far as the input explains the outcome.
+    explained = max(0.0, 1 - centred_errors.var() / targets.values.var())
+    offset = explained * (targets.values.mean() - plain.mean) - predicted.mean()
+    errors = targets.values - (plain.mean + offset + predicted)
     return replace(
-        plain, weights=slopes, mixing=input_mixing(slopes, 1), offsets=np.array([offset]), reach=reach
+        plain,
+        weights=slopes,
+        mixing=input_mixing(slopes, 1),
+        offsets=np.array([offset]),
+        reach=_reach(errors, targets, n_fitted=len(slopes) + _FITTED_BESIDE_SLOPES),
     )
 
 
@@ -84,8 +94,9 @@ def fit_continuous_head(
         return replace(plain, reach=_reach(targets.centred[:, 0] - scores[:, 0], targets))
     errors = np.array([targets.error(held_out[:, member]) for member in range(scores.shape[1])])
     weights = member_weights(errors / targets.values.var(), targets.n_persons, settings.weighting)
-    slope = _positive_slope(scores @ weights, targets)
-    return replace(_with_slopes(plain, slope * weights, scores, targets), weights=weights)
+    averaged = scores @ weights
+    head = _with_slopes(plain, np.array([_positive_slope(averaged, targets)]), averaged[:, None], targets)
+    return replace(head, weights=weights, mixing=weights[:, None, None] * head.mixing)
 
 
 def stack_continuous(plain: ContinuousHead, held_out: Array, targets: Targets) -> ContinuousHead:

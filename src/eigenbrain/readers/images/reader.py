@@ -33,7 +33,7 @@ from eigenbrain.readers.images.measure import (
 )
 from eigenbrain.readers.images.scaling import Divisor, divisor_for
 from eigenbrain.readers.reading import Loaded, Reading, Scan
-from eigenbrain.readers.timeseries.reader import series_to_connectomes
+from eigenbrain.readers.timeseries.reduction import series_to_connectomes
 from eigenbrain.runtime import Arrays
 from eigenbrain.spelling import flag
 

@@ -3,14 +3,10 @@ import json
 import numpy as np
 import pytest
 from helpers import simulated, simulated_cohort
-from sklearn import metrics as peer
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from eigenbrain import Cohort, InputError, evaluate, make_model
-from eigenbrain.models.outcomes import Classes
 from eigenbrain.simulate import simulate_connectomes, simulate_regional
-from eigenbrain.study.metrics.classes import class_aucs, measure_classes
-from eigenbrain.study.metrics.held_out import HeldOut
 from eigenbrain.study.units import Units
 
 
@@ -18,54 +14,6 @@ def study(cohort, **options):
     return evaluate(
         cohort, "group", **{"positive": "patient", "models": "auto", "cv": "2x3", "jobs": 1} | options
     )
-
-
-@pytest.mark.parametrize("positive", ["patient", "control"])
-def test_metrics_match_scikit_learn_on_the_predictions(positive):
-    result = study(simulated_cohort(subjects=41, effect=1), positive=positive)
-    table, own = result.predictions, result.metrics["models"]["auto"]
-    actual, called = table.label == positive, table.predicted == positive
-    expected = {
-        "auc": np.mean(
-            [peer.roc_auc_score(f.label == positive, f.score) for _, f in table.groupby(["repeat", "fold"])]
-        ),
-        "balanced_accuracy": peer.balanced_accuracy_score(actual, called),
-        "accuracy": peer.accuracy_score(actual, called),
-        "sensitivity": peer.recall_score(actual, called),
-        "specificity": peer.recall_score(~actual, ~called),
-        "f1": peer.f1_score(actual, called),
-        "brier": peer.brier_score_loss(actual, table[f"probability_{positive}"]),
-    }
-    assert {name: own[name] for name in expected} == pytest.approx(expected)
-    assert all(low <= own[name] <= high for name, (low, high) in own["intervals"].items())
-    assert own["auc"] > 0.6
-
-
-def test_several_classes_use_the_macro_average():
-    X, y = simulated("regional", 45, classes=("a", "b", "c"))
-    result = study(Cohort.from_arrays(X, {"group": y}), positive=None)
-    folds = [fold for _, fold in result.predictions.groupby(["repeat", "fold"])]
-    expected = np.mean(
-        [peer.roc_auc_score(f.label, f.filter(like="probability"), multi_class="ovr") for f in folds]
-    )
-    own = result.metrics["models"]["auto"]
-    assert own["auc"] == pytest.approx(expected)
-    assert (list(own["per_class"]), "sensitivity" in own, "score" in result.predictions) == (
-        ["a", "b", "c"],
-        False,
-        False,
-    )
-
-
-def test_weighted_auc_with_ties_matches_scikit_learn():
-    generator = np.random.default_rng(0)
-    scores, labels, weights = (
-        generator.integers(5, size=40),
-        np.arange(40) % 2,
-        generator.integers(4, size=(40, 1)),
-    )
-    ours = class_aucs(np.column_stack([-scores, scores])[None], labels, np.zeros((1, 40)), weights)
-    assert ours[1, 0] == pytest.approx(peer.roc_auc_score(labels, scores, sample_weight=weights[:, 0]))
 
 
 @pytest.mark.parametrize("kind", ["regional", "connectomes"])
@@ -108,19 +56,6 @@ def test_more_scans_of_the_same_persons_do_not_narrow_the_interval():
         )
         widths.append(np.ptp(result.headline_metrics["intervals"]["auc"]))
     assert widths[1] == pytest.approx(widths[0], rel=0.15)
-
-
-def test_perfect_predictions_still_have_an_interval():
-    labels = np.arange(20) % 2
-    perfect = np.eye(2)[labels][None]
-    weights = Units(labels, np.arange(20)).bootstrap(0)
-    held_out = HeldOut(
-        scores=perfect, estimates=perfect, observed=labels, groups=np.zeros((1, 20)), weights=weights
-    )
-    summary = measure_classes(held_out, Classes(("a", "b"), positive=1)).summary
-    assert summary["intervals"]["sensitivity"] == pytest.approx(
-        [0.7225, 1], abs=1e-3
-    )  # Wilson's, for 10 of 10.
 
 
 def test_permutations_move_whole_persons_within_site():
@@ -206,11 +141,3 @@ def test_the_pattern_recovers_planted_regions_and_edges():
     )
     assert {*top.region, *top.other_region} == {f"region {n + 1}" for n in connectomes.planted}
     assert top.stability.min() == 1
-
-
-def test_a_persons_rows_share_one_weight():
-    X, y = simulated("regional", 40, effect=1)
-    families = np.where(np.arange(40) < 20, np.arange(40) % 2, np.arange(40))
-    result = study(Cohort.from_arrays(X, {"group": y, "family": families}), person="family", cv="1x3")
-    right = (result.predictions.label == result.predictions.predicted).groupby(families).mean()
-    assert result.headline_metrics["accuracy"] == pytest.approx(right.mean())

@@ -3,12 +3,9 @@
 from eigenbrain.data.description import Description
 from eigenbrain.errors import listing
 from eigenbrain.readers.images.measure import LEAST_COVERAGE
-from eigenbrain.study.evaluation import MAIN, SITES, STACKED
-from eigenbrain.study.metrics.intervals import STRETCH, THRESHOLD_STRETCH
 from eigenbrain.study.provenance import plain
 from eigenbrain.study.result import Evaluation
-from eigenbrain.study.units import DRAWS
-from eigenbrain.study.verdict import non_imaging_columns
+from eigenbrain.study.statistics_text import describe_statistics
 from eigenbrain.version import __version__
 
 #: Each is listed if the paragraph cites its key.
@@ -63,37 +60,12 @@ def _models(result: Evaluation) -> list[str]:
 
 
 def _validation(result: Evaluation) -> list[str]:
-    plan, runs, covariates = result.design.plan, result.study.runs, result.design.adjustment
-    folds = runs[MAIN].folds
-    text = [
-        f"Models were assessed by {folds.scheme.describe()} (seed {plan.seed}), with all imputation, "
-        "scaling, tuning and calibration inside the training set."
-    ]
-    if plan.person:
-        text += [f"Rows with the same {plan.person} stayed together, and counted once between them."]
+    plan, covariates = result.design.plan, result.design.adjustment
+    text = describe_statistics(result.study)
     if plan.harmonise:
         text += ["Sites were harmonised by ComBat (Johnson et al. 2007), fitted on training features alone."]
     if plan.regress:
         text += [f"Features were regressed on {listing(covariates.covariate_names)} within the training set."]
-    text += ["AUC pools scores that hold no class prior." if folds.pooled else "AUC is the mean over folds."]
-    if result.metrics.get("positive") is None:
-        text += ["It is the macro average of each class against the rest."]
-    text += [
-        f"Intervals come from {DRAWS} bootstrap samples of persons within class, with each arm stretched by "
-        f"{STRETCH} ({THRESHOLD_STRETCH['f1']:g} for sensitivity, specificity and F1) "
-        "to allow for the variance of training."
-    ]
-    if STACKED in runs:
-        text += [
-            "The added AUC compares the covariates alone "
-            f"({listing(non_imaging_columns(result.study))}) with a stack of them "
-            "and each model, fitted on inner held-out scores."
-        ]
-    if SITES in runs and runs[SITES] is not runs[MAIN]:
-        text += ["Each site was also held out in turn."]
-    if plan.permutations:
-        within = " within site" if plan.site else ""
-        text += [f"The p-value repeats the procedure on {plan.permutations} permutations of persons{within}."]
     if result.explanation:
         text += ["Activation patterns (Haufe et al. 2014) are covariances of features with held-out scores."]
     return text

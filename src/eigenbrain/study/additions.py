@@ -9,7 +9,7 @@ import numpy as np
 from eigenbrain.models.fusion import Scored, stack
 from eigenbrain.study.evaluation import STACKED, Study
 from eigenbrain.study.metrics.held_out import HeldOut
-from eigenbrain.study.metrics.intervals import difference
+from eigenbrain.study.metrics.intervals import difference, estimate_of
 from eigenbrain.study.metrics.tables import metric_table
 
 #: One input's work on each fold.
@@ -48,8 +48,11 @@ def _gain(study: Study, whole: HeldOut, without: HeldOut) -> dict[str, Any]:
     table = metric_table(study.design.outcome)
     with_draws = table.added_draws(whole)
     without_draws = table.added_draws(without)
-    gap = difference(with_draws, without_draws, min([study.design.n_persons, *study.design.counts.values()]))
-    return gap | {"with": float(with_draws[0]), "without": float(without_draws[0])}
+    # Covariates on which the groups were matched score below chance, and noise would seem to add to them.
+    without_draws += max(0.0, table.chance_added - estimate_of(without_draws))
+    smallest = min([study.design.n_persons, *study.design.counts.values()])
+    gap = difference(with_draws, without_draws, n_persons=smallest, n_folds=whole.n_folds)
+    return gap | {"with": estimate_of(with_draws), "without": estimate_of(without_draws)}
 
 
 def what_imaging_adds(study: Study, model: str) -> dict[str, Any]:

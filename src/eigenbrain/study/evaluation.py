@@ -1,7 +1,7 @@
 """Running a study: every model on the same folds, with sites held out and with permutations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from eigenbrain.study.crossval import Runner
 from eigenbrain.study.design import Design
 from eigenbrain.study.folding import make_folds
 from eigenbrain.study.metrics.held_out import HeldOut
+from eigenbrain.study.metrics.intervals import estimate_of
 from eigenbrain.study.metrics.tables import metric_table
 from eigenbrain.study.splits import Folds, Scheme, parse_cv
 from eigenbrain.study.units import bootstrap_weights, permutations
@@ -67,6 +68,8 @@ class Study:
             observed=self.design.targets.values,
             groups=folds.groups,
             weights=self.weights,
+            n_folds=folds.n_folds,
+            groups_are_sites=folds.scheme.kind == "site",
         )
 
 
@@ -117,17 +120,11 @@ def plan_runs(design: Design, candidates: dict[str, Candidate], notes: list[str]
 
 def _null_values(study: Study, runner: Runner, shuffles: Array) -> Array:
     table = metric_table(study.design.outcome)
-    folds = study.runs[MAIN].folds
+    unshuffled = replace(study.held_out(runner.name), weights=study.weights[:, :1])
     values = []
-    for scores, observed in zip(runner.permute(folds, shuffles), shuffles):
-        shuffled = HeldOut(
-            scores=scores,
-            estimates=scores,
-            observed=observed,
-            groups=folds.groups,
-            weights=study.weights[:, :1],
-        )
-        values.append(table.main_draws(shuffled)[0])
+    for scores, observed in zip(runner.permute(study.runs[MAIN].folds, shuffles), shuffles):
+        shuffled = replace(unshuffled, scores=scores, observed=observed)
+        values.append(estimate_of(table.main_draws(shuffled)))
     return np.nan_to_num(values, nan=table.chance)
 
 

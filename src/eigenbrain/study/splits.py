@@ -70,6 +70,11 @@ class Folds:
     n_rows: int
     pooled: bool
 
+    @property
+    def n_folds(self) -> int:
+        """How many folds a repeat has."""
+        return len(self.folds) // self.scheme.n_repeats
+
     @cached_property
     def assignment(self) -> Array:
         """Repeats x rows fold numbers, with -1 for a row that is never tested."""

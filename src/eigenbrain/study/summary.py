@@ -5,7 +5,7 @@ from typing import Any
 
 from eigenbrain.arrays import Array, natural_key
 from eigenbrain.study.additions import what_each_input_adds, what_imaging_adds
-from eigenbrain.study.evaluation import SITES, STACKED, Study
+from eigenbrain.study.evaluation import MAIN, SITES, STACKED, Study
 from eigenbrain.study.metrics.held_out import HeldOut, Measured
 from eigenbrain.study.metrics.intervals import difference
 from eigenbrain.study.metrics.tables import metric_table
@@ -63,7 +63,10 @@ def _comparison(study: Study, first: str, second: str, measured: dict[str, Measu
     for metric in metric_table(study.design.outcome).compared:
         if metric in measured[first].summary and metric in measured[second].summary:
             comparison[metric] = difference(
-                measured[first].draws[metric], measured[second].draws[metric], smallest
+                measured[first].draws[metric],
+                measured[second].draws[metric],
+                n_persons=smallest,
+                n_folds=study.runs[MAIN].folds.n_folds,
             )
     return comparison
 

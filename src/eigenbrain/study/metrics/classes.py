@@ -1,126 +1,132 @@
-"""Metrics of held-out predictions, with intervals from a bootstrap of persons.
+"""Metrics of predicted classes, with or without an order."""
 
-Every metric is computed for many weightings of the persons at once. The first weighting is the estimate.
-"""
-
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
-from eigenbrain.arrays import Array, divide, mean_present
-from eigenbrain.models.outcomes import Classes
+from eigenbrain.arrays import Array, mean_present
+from eigenbrain.models.outcomes import Classes, expected_stage
+from eigenbrain.study.metrics import decisions
+from eigenbrain.study.metrics.correlations import rank_correlation
 from eigenbrain.study.metrics.held_out import HeldOut, Measured
-from eigenbrain.study.metrics.intervals import STRETCH, THRESHOLD_STRETCH, interval
-
-_TIE_DIGITS = 10  # Round-off must not break ties.
-
-
-def _pair_auc(scores: Array, positive: Array, weights: Array) -> Array:
-    order = np.argsort(scores[~positive])
-    ranked, own = scores[~positive][order], weights[positive]
-    below = np.zeros((len(order) + 1, weights.shape[1]))
-    np.cumsum(weights[~positive][order], axis=0, out=below[1:])
-    beaten = sum(below[np.searchsorted(ranked, scores[positive], side)] for side in ("left", "right"))
-    return divide(np.einsum("uw,uw->w", own, beaten), 2 * own.sum(0) * below[-1], np.nan)
+from eigenbrain.study.metrics.intervals import Bounded, Scale, with_intervals
+from eigenbrain.study.metrics.ranking import auc_draws, class_auc, pair_auc
 
 
-def class_aucs(scores: Array, labels: Array, groups: Array, weights: Array) -> Array:
-    """Classes x weightings: each class against the rest, averaged over the groups that hold both.
-
-    ``scores`` is repeats x rows x classes, ``groups`` repeats x rows, and ``weights`` rows x weightings.
-    """
-    classes, scores = scores.shape[2], scores.round(_TIE_DIGITS)
-    members = [
-        (repeat, np.flatnonzero(row == group))
-        for repeat, row in enumerate(groups)
-        for group in np.unique(row)
-    ]
-    aucs = [
-        mean_present(
-            np.array(
-                [
-                    _pair_auc(scores[r, rows, label], labels[rows] == label, weights[rows])
-                    for r, rows in members
-                ]
-            ),
-            otherwise=np.nan,
-        )
-        for label in range(classes == 2, classes)
-    ]
-    return np.array(aucs * 2 if classes == 2 else aucs)
+def pair_name(first: object, second: object) -> str:
+    """The key of two classes under ``pairwise_auc``."""
+    return f"{first} vs {second}"
 
 
-def auc_draws(held_out: HeldOut) -> Array:
-    """The AUC, or its macro average, under each weighting."""
-    aucs = class_aucs(held_out.scores, held_out.observed, held_out.groups, held_out.weights)
-    return mean_present(aucs, otherwise=np.nan)
+def _auc_scale(n_first: int, n_second: int) -> Bounded:
+    # Near 1, an AUC varies as a share of twice the smaller side does (Hanley and McNeil 1982).
+    return Bounded(2 * min(n_first, n_second))
 
 
-def _confusion(held_out: HeldOut) -> Array:
-    """True class x predicted class x weightings, averaged over repeats."""
-    classes = np.arange(held_out.scores.shape[2])
-    votes = (held_out.estimates.argmax(2)[..., None] == classes).mean(0)
-    members = [held_out.observed == label for label in classes]
-    return np.array([votes[rows].T @ held_out.weights[rows] for rows in members])
-
-
-def _summary(draws: dict[str, Array], counts: dict[str, float]) -> dict[str, Any]:
-    draws = {name: values for name, values in draws.items() if not np.isnan(values[0])}
-    intervals = {
-        name: interval(values, counts.get(name), stretch=THRESHOLD_STRETCH.get(name, STRETCH))
-        for name, values in draws.items()
+def _class_scales(sizes: Array, label: int) -> dict[str, Scale]:
+    n_members = sizes[label]
+    n_others = sizes.sum() - n_members
+    return {
+        "auc": _auc_scale(n_members, n_others),
+        "sensitivity": Bounded(n_members),
+        "specificity": Bounded(n_others),
+        "f1": Bounded(n_members),
     }
-    return {name: float(values[0]) for name, values in draws.items()} | {"intervals": intervals}
 
 
-def measure_classes(tested: HeldOut, outcome: Classes) -> Measured:
-    """All metrics as plain data, and their draws. One that cannot be computed is left out."""
-    classes, positive = outcome.names, outcome.positive
-    table, aucs = (
-        _confusion(tested),
-        class_aucs(tested.scores, tested.observed, tested.groups, tested.weights),
-    )
-    right, actual, called = np.einsum("ccw->cw", table), table.sum(1), table.sum(0)
-    total, sizes = actual.sum(0), np.ceil(actual[:, 0] - 1e-6)
-    each = {
-        "auc": aucs,
-        "sensitivity": divide(right, actual, np.nan),
-        "specificity": divide(total - actual - called + right, total - actual, np.nan),
-        "f1": np.where(actual > 0, divide(2 * right, actual + called), np.nan),
+def _overall_scales(sizes: Array, positive: int | None) -> dict[str, Scale]:
+    n_balanced = sizes[sizes > 0].min() * len(sizes)
+    scales: dict[str, Scale] = {
+        "auc": Bounded(n_balanced),
+        "balanced_accuracy": Bounded(n_balanced),
+        "accuracy": Bounded(sizes.sum()),
+        "f1": Bounded(n_balanced),
+        "brier": Bounded(sizes.sum()),
+        "kappa": Bounded(sizes.sum(), lowest=-1),
+        "spearman": Bounded(sizes.sum(), lowest=-1),
     }
-    overall = {
-        name: mean_present(v, otherwise=np.nan) if positive is None else v[positive]
-        for name, v in each.items()
+    if positive is not None:
+        scales |= _class_scales(sizes, positive)
+    return scales
+
+
+def _brier_draws(held_out: HeldOut) -> Array:
+    """Half the squared error summed over classes, which for two is the usual Brier score."""
+    truth = np.eye(held_out.estimates.shape[2])[held_out.observed]
+    return held_out.mean(((held_out.estimates - truth) ** 2).sum(2) / 2)
+
+
+def _draws_by_class(held_out: HeldOut, tables: Array) -> dict[str, Array]:
+    """Classes x repeats x weightings, for the metrics that set one class against the rest."""
+    if len(tables) == 2:
+        aucs = [auc_draws(held_out)] * 2
+    else:
+        aucs = [class_auc(held_out, label) for label in range(len(tables))]
+    return {
+        "auc": np.array(aucs),
+        "sensitivity": decisions.draws_of(decisions.sensitivities, tables),
+        "specificity": decisions.draws_of(decisions.specificities, tables),
+        "f1": decisions.draws_of(decisions.f1_scores, tables),
     }
-    # Half the summed squared error, which for two classes is the usual Brier score.
-    errors = ((tested.estimates - np.eye(len(classes))[tested.observed]) ** 2).sum(2).mean(0) / 2
+
+
+def _overall_draws(
+    held_out: HeldOut, outcome: Classes, tables: Array, by_class: dict[str, Array]
+) -> dict[str, Array]:
     draws = {
-        "auc": overall["auc"],
-        "balanced_accuracy": each["sensitivity"].mean(0),
-        "accuracy": divide(right.sum(0), total, np.nan),
-        **{
-            name: overall[name]
-            for name in ("sensitivity", "specificity", "f1")
-            if positive is not None or name == "f1"
-        },
-        "brier": divide(errors @ tested.weights, total, np.nan),
+        "auc": mean_present(by_class["auc"], otherwise=np.nan),
+        "balanced_accuracy": by_class["sensitivity"].mean(0),
+        "accuracy": decisions.accuracy(tables),
     }
+    if outcome.positive is None:
+        draws["f1"] = mean_present(by_class["f1"], otherwise=np.nan)
+    else:
+        draws |= {name: values[outcome.positive] for name, values in by_class.items()}
+    draws["brier"] = _brier_draws(held_out)
+    if outcome.kind == "ordered" and np.ptp(held_out.observed) > 0:
+        draws["spearman"] = rank_correlation(held_out, expected_stage(held_out.scores), held_out.observed)
+        draws["kappa"] = decisions.draws_of(decisions.weighted_kappa, tables)
+    return draws
 
-    def counts(label: int) -> dict[str, float]:
-        own, rest = sizes[label], sizes.sum() - sizes[label]
-        return {"auc": 2 * min(own, rest), "sensitivity": own, "specificity": rest, "f1": own}
 
-    whole = {"accuracy": sizes.sum()} | dict.fromkeys(
-        ("auc", "balanced_accuracy"), sizes.min() * len(classes)
-    )
-    summary = _summary(draws, counts(int(sizes.argmin()) if positive is None else positive) | whole)
-    summary["persons"] = dict(zip(classes, sizes.astype(int).tolist()))
+def _per_class(
+    held_out: HeldOut, outcome: Classes, sizes: Array, by_class: dict[str, Array]
+) -> dict[str, Any]:
+    figures = {}
+    for label, name in enumerate(outcome.names):
+        draws = {metric: values[label] for metric, values in by_class.items()}
+        figures[name] = with_intervals(draws, _class_scales(sizes, label), held_out.n_folds)
+    return figures
+
+
+def _pairwise_aucs(held_out: HeldOut, outcome: Classes, sizes: Array) -> dict[str, Any]:
+    draws = {}
+    scales = {}
+    for first, second in combinations(np.flatnonzero(sizes).tolist(), 2):
+        name = pair_name(outcome.names[first], outcome.names[second])
+        draws[name] = pair_auc(held_out, first, second)
+        scales[name] = _auc_scale(sizes[first], sizes[second])
+    return with_intervals(draws, scales, held_out.n_folds)
+
+
+def measure_classes(held_out: HeldOut, outcome: Classes) -> Measured:
+    """All metrics. One that cannot be computed is left out."""
+    tables = decisions.confusion_tables(held_out)
+    confusion = tables[..., 0].mean(2).round(9)
+    # A subgroup can hold some of a person's rows, who then still counts as one.
+    sizes = np.ceil(confusion.sum(1) - 1e-6).astype(int)
+    by_class = _draws_by_class(held_out, tables)
+    draws = _overall_draws(held_out, outcome, tables, by_class)
+    summary = with_intervals(draws, _overall_scales(sizes, outcome.positive), held_out.n_folds)
+    summary["persons"] = dict(zip(outcome.names, sizes.tolist()))
     summary["confusion"] = {
-        name: dict(zip(classes, row.round(9).tolist())) for name, row in zip(classes, table[..., 0])
+        name: dict(zip(outcome.names, row)) for name, row in zip(outcome.names, confusion.tolist())
     }
-    if positive is None:
-        summary["per_class"] = {
-            name: _summary({metric: values[label] for metric, values in each.items()}, counts(label))
-            for label, name in enumerate(classes)
-        }
+    if outcome.positive is None:
+        summary["per_class"] = _per_class(held_out, outcome, sizes, by_class)
+    if len(outcome.names) > 2:
+        pairs = _pairwise_aucs(held_out, outcome, sizes)
+        summary["intervals"]["pairwise_auc"] = pairs.pop("intervals")
+        summary["pairwise_auc"] = pairs
     return Measured(summary, draws)

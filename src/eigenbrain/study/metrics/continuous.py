@@ -2,56 +2,69 @@
 
 import numpy as np
 
-from eigenbrain.arrays import Array, divide, mean_present
+from eigenbrain.arrays import Array, divide
 from eigenbrain.models.outcomes import Outcome
+from eigenbrain.study.metrics.correlations import correlation, covariance, deviations
 from eigenbrain.study.metrics.held_out import HeldOut, Measured
-from eigenbrain.study.metrics.intervals import interval
-
-_RANGES = {"r": (-1, 1), "r2": (-np.inf, 1), "mae": (0, np.inf), "rmse": (0, np.inf)}
+from eigenbrain.study.metrics.intervals import Bounded, OneSided, Scale, Unbounded, with_intervals
 
 
-def _mean(values: Array, weights: Array) -> Array:
-    """From ``(..., rows)`` to ``(..., weightings)``."""
-    return divide(values @ weights, weights.sum(0), np.nan)
-
-
-def _covariance(first: Array, second: Array, weights: Array) -> Array:
-    first = first - first.mean(-1, keepdims=True)
-    second = second - second.mean(-1, keepdims=True)
-    return np.asarray(_mean(first * second, weights) - _mean(first, weights) * _mean(second, weights))
-
-
-def correlation(predicted: Array, observed: Array, weights: Array) -> Array:
-    """Pearson's r of repeats x rows predictions, averaged over repeats: ``(weightings,)``."""
-    variances = _covariance(predicted, predicted, weights) * _covariance(observed, observed, weights)
-    by_repeat = divide(_covariance(predicted, observed, weights), np.sqrt(variances.clip(0)), np.nan)
-    return mean_present(by_repeat, otherwise=np.nan)
+def _errors(held_out: HeldOut) -> Array:
+    return np.asarray(held_out.estimates[..., 0] - held_out.observed)
 
 
 def r_draws(held_out: HeldOut) -> Array:
     """The correlation of scores with the truth."""
-    return correlation(held_out.scores[..., 0], held_out.observed, held_out.weights)
+    return correlation(held_out, held_out.scores[..., 0], held_out.observed)
 
 
 def r2_draws(held_out: HeldOut) -> Array:
     """The share of the outcome's variance that the predictions explain."""
-    squares = _mean(((held_out.estimates[..., 0] - held_out.observed) ** 2).mean(0), held_out.weights)
-    return 1 - divide(squares, _covariance(held_out.observed, held_out.observed, held_out.weights), np.nan)
+    observed = deviations(held_out, held_out.observed)
+    variance = covariance(held_out, observed, observed)
+    return 1 - divide(held_out.mean(_errors(held_out) ** 2), variance, np.nan)
+
+
+def _error_slope_draws(held_out: HeldOut) -> Array:
+    """The slope of predicted less observed on observed: 0 without bias, and -1 for guessing the mean."""
+    predicted = deviations(held_out, held_out.estimates[..., 0])
+    observed = deviations(held_out, held_out.observed)
+    shared = covariance(held_out, predicted, observed)
+    slopes = divide(shared, covariance(held_out, observed, observed), np.nan)
+    if not held_out.is_subgroup:
+        # A sample that is predicted better would also have been calibrated with less shrinkage.
+        calibration = divide(shared, covariance(held_out, predicted, predicted))
+        slopes += slopes[:, :1] * (calibration - calibration[:, :1])
+    return slopes - 1
+
+
+def _range_coverage_draws(held_out: HeldOut) -> Array:
+    lower = held_out.estimates[..., 1]
+    upper = held_out.estimates[..., 2]
+    return held_out.mean((lower <= held_out.observed) & (held_out.observed <= upper))
 
 
 def measure_continuous(held_out: HeldOut, outcome: Outcome) -> Measured:
     """All metrics. One that cannot be computed is left out."""
-    errors = held_out.estimates[..., 0] - held_out.observed
+    errors = _errors(held_out)
     draws = {
         "r": r_draws(held_out),
         "r2": r2_draws(held_out),
-        "mae": _mean(np.abs(errors).mean(0), held_out.weights),
-        "rmse": np.sqrt(_mean(errors**2, held_out.weights)).mean(0),
+        "mae": held_out.mean(np.abs(errors)),
+        "rmse": np.sqrt(held_out.mean(errors**2)),
+        "error_slope": _error_slope_draws(held_out),
+        "range_coverage": _range_coverage_draws(held_out),
     }
-    known = {name: values for name, values in draws.items() if not np.isnan(values[0])}
-    intervals = {
-        name: interval(values, floor=_RANGES[name][0], ceiling=_RANGES[name][1])
-        for name, values in known.items()
+    scales: dict[str, Scale] = {
+        "r": Bounded(held_out.n_persons, lowest=-1),
+        "r2": OneSided(limit=1),
+        "mae": OneSided(limit=0),
+        "rmse": OneSided(limit=0),
+        "error_slope": Unbounded(),
+        "range_coverage": Bounded(held_out.n_persons),
     }
-    summary = {name: float(values[0]) for name, values in known.items()}
-    return Measured(summary | {"intervals": intervals, "persons": round(held_out.weights[:, 0].sum())}, draws)
+    summary = with_intervals(draws, scales, held_out.n_folds)
+    distances = np.abs(deviations(held_out, held_out.observed))
+    summary["mae_of_mean"] = float(held_out.mean(distances[0])[0])
+    summary["persons"] = round(held_out.n_persons)
+    return Measured(summary, draws)

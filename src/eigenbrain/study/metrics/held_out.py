@@ -1,14 +1,15 @@
 """Held-out predictions, as metrics take them.
 
-Every metric is computed for many weightings of the persons at once. The first weighting is the estimate.
+A metric is computed as *draws*: its value in each repeat of the folds, under many weightings of the persons
+at once. The first weighting gives the estimate, and the others are bootstrap samples.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from eigenbrain.arrays import Array
+from eigenbrain.arrays import Array, divide
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,20 +26,39 @@ class HeldOut:
     groups: Array
     #: Rows x weightings.
     weights: Array
+    #: How many folds a repeat has.
+    n_folds: int
+    #: Whether the groups are held-out sites, so that correlations too are taken within them.
+    groups_are_sites: bool = False
+    #: Whether these are only some of the rows that the models were trained on.
+    is_subgroup: bool = False
 
     @property
     def is_scored(self) -> Array:
         """Which rows have a prediction in every repeat."""
         return np.asarray(~np.isnan(self.scores[..., 0]).any(0))
 
+    @property
+    def n_persons(self) -> float:
+        """How many persons the rows belong to."""
+        return float(self.weights[:, 0].sum())
+
+    def mean(self, values: Array) -> Array:
+        """The mean over persons under each weighting: from ``(..., rows)`` to ``(..., weightings)``."""
+        return divide(values @ self.weights, self.weights.sum(0), np.nan)
+
     def take(self, rows: Array) -> "HeldOut":
-        """Some of the rows."""
-        return HeldOut(
+        """The rows of a mask."""
+        if rows.all():
+            return self
+        return replace(
+            self,
             scores=self.scores[:, rows],
             estimates=self.estimates[:, rows],
             observed=self.observed[rows],
             groups=self.groups[:, rows],
             weights=self.weights[rows],
+            is_subgroup=True,
         )
 
     def scored_rows(self) -> "HeldOut":
@@ -48,7 +68,7 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Measured:
-    """Metrics as plain data, and each one's value under every weighting."""
+    """Metrics as plain data, and each one's repeats x weightings draws."""
 
     summary: dict[str, Any]
     draws: dict[str, Array]

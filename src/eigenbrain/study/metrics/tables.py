@@ -1,14 +1,15 @@
 """The table of metrics for each kind of outcome."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from eigenbrain.arrays import Array
 from eigenbrain.models.outcomes import Outcome, OutcomeKind
-from eigenbrain.study.metrics.classes import auc_draws, measure_classes
+from eigenbrain.study.metrics.classes import measure_classes
 from eigenbrain.study.metrics.continuous import measure_continuous, r2_draws, r_draws
 from eigenbrain.study.metrics.held_out import HeldOut, Measured
+from eigenbrain.study.metrics.ranking import auc_draws
 
 #: Every figure that a table of models can show, in order.
 METRIC_TITLES = {
@@ -25,6 +26,8 @@ METRIC_TITLES = {
     "r2": "R²",
     "mae": "MAE",
     "rmse": "RMSE",
+    "error_slope": "Error slope",
+    "range_coverage": "Range coverage",
     "added_auc": "Added AUC",
     "added_r2": "Added R²",
     "p_value": "p",
@@ -40,9 +43,10 @@ class MetricTable:
     main: str
     main_draws: Callable[[HeldOut], Array]
     chance: float
-    #: The metric in which an input adds to others, and its draws.
+    #: The metric in which an input adds to others, its draws, and its value without any signal.
     added: str
     added_draws: Callable[[HeldOut], Array]
+    chance_added: float
     #: The metrics in which models are compared.
     compared: tuple[str, ...]
     pooling_note: str
@@ -55,6 +59,7 @@ _CLASSES = MetricTable(
     chance=0.5,
     added="auc",
     added_draws=auc_draws,
+    chance_added=0.5,
     compared=("auc", "balanced_accuracy"),
     pooling_note="The folds lack classes, so AUC pools their scores, which hold no class prior.",
 )
@@ -65,12 +70,13 @@ _CONTINUOUS = MetricTable(
     chance=0.0,
     added="r2",
     added_draws=r2_draws,
+    chance_added=0.0,
     compared=("r", "mae"),
     pooling_note="Each fold holds one person, so r pools scores without their fold's mean and scale.",
 )
 _TABLES: dict[OutcomeKind, MetricTable] = {
     "classes": _CLASSES,
-    "ordered": _CLASSES,
+    "ordered": replace(_CLASSES, compared=("auc", "spearman", "kappa", "balanced_accuracy")),
     "continuous": _CONTINUOUS,
 }
 

@@ -1,0 +1,101 @@
+"""The sentences of a Methods section on folds, metrics, intervals, permutations and what imaging adds."""
+
+from eigenbrain.errors import listing
+from eigenbrain.study.evaluation import MAIN, SITES, STACKED, Study
+from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table
+from eigenbrain.study.units import DRAWS
+from eigenbrain.study.verdict import non_imaging_columns
+
+
+def _folds(study: Study) -> list[str]:
+    design = study.design
+    scheme = study.runs[MAIN].folds.scheme
+    sentences = [
+        f"Models were assessed by {scheme.describe()} (seed {design.plan.seed}), with all imputation, "
+        "scaling, tuning and calibration inside the training set."
+    ]
+    if scheme.kind == "stratified" and not design.counts:
+        sentences.append(f"The strata were quantiles of {design.outcome.describe()}.")
+    if design.plan.person:
+        sentences.append(f"Rows with the same {design.plan.person} stayed together, and counted once.")
+    if SITES in study.runs and scheme.kind != "site":
+        sentences.append("Each site was also held out in turn.")
+    return sentences
+
+
+def _class_metrics(study: Study) -> list[str]:
+    sentences = ["AUC is the mean over folds."]
+    if study.runs[MAIN].folds.pooled:
+        sentences = ["AUC pools the folds' scores, which hold no class prior."]
+    if len(study.design.counts) > 2:
+        sentences.append(
+            "It is the macro average of each class against the rest; "
+            "a pairwise AUC ranks the subjects of two classes by the odds between those two."
+        )
+    if study.design.outcome.kind == "ordered":
+        sentences.append(
+            "Cohen's κ has quadratic weights, and Spearman's ρ compares expected with true stages."
+        )
+    return sentences
+
+
+def _continuous_metrics(study: Study) -> list[str]:
+    sentences = ["Pearson's r, R², MAE and RMSE are taken over all held-out predictions of a repeat."]
+    if study.runs[MAIN].folds.scheme.n_repeats > 1:
+        sentences.append("They are averaged over repeats.")
+    if SITES in study.runs:
+        sentences.append("With sites held out, r is taken within sites.")
+    sentences.append("A subject's 95% range comes from held-out errors within the training set.")
+    return sentences
+
+
+def _intervals(study: Study) -> str:
+    samples = f"{DRAWS} bootstrap samples of persons"
+    if study.design.counts:
+        samples += " within class"
+    if study.runs[MAIN].folds.scheme.n_repeats == 1:
+        return (
+            f"The 95% intervals use twice the variance over {samples}, to allow for the variance of training."
+        )
+    return (
+        f"The 95% intervals add the variance over {samples} "
+        "and that of training, as estimated from the differences between repeats."
+    )
+
+
+def _permutations(study: Study) -> list[str]:
+    if not study.null_values:
+        return []
+    design = study.design
+    metric = METRIC_TITLES[metric_table(design.outcome).main]
+    shuffled = "whole persons"
+    if design.sites is not None:
+        shuffled += " within site"
+    count = design.plan.permutations
+    return [f"The p-value of {metric} repeats the procedure on {count} permutations of {shuffled}."]
+
+
+def _additions(study: Study) -> list[str]:
+    if STACKED not in study.runs:
+        return []
+    table = metric_table(study.design.outcome)
+    metric = METRIC_TITLES[table.added]
+    sentences = []
+    columns = non_imaging_columns(study)
+    if columns:
+        sentences.append(
+            f"The added {metric} is that of a stack of imaging with {listing(columns, 20)}, fitted on inner "
+            f"held-out scores, less that of those columns alone or chance ({table.chance_added:g}), "
+            "whichever is higher."
+        )
+    if any(len(candidate.inputs) > 1 for candidate in study.candidates.values()):
+        sentences.append(f"What an input adds is the {metric} of all inputs, less that of the others' stack.")
+    if study.runs[STACKED] is not study.runs[MAIN]:
+        sentences.append(f"Additions were measured by {study.runs[STACKED].folds.scheme.describe()}.")
+    return sentences
+
+
+def describe_statistics(study: Study) -> list[str]:
+    """How the study's figures were reached, a sentence an item."""
+    metrics = _class_metrics(study) if study.design.counts else _continuous_metrics(study)
+    return [*_folds(study), *metrics, _intervals(study), *_additions(study), *_permutations(study)]

@@ -22,9 +22,10 @@ EXAMPLE = re.compile(r"(?<!<!-- not run -->\n)```(python|console)\n(.*?)```", re
 @pytest.mark.parametrize("name", [name for name, text in TEXTS.items() if EXAMPLE.search(text)])
 def test_examples_run(name, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    if name in ("pet", "fmri"):
+    start = re.search(r"start in\s+`eigenbrain-demo/(.+?)`", TEXTS[name])
+    if start:
         ResultFolder(tmp_path, "demo", []).publish(demo_files())
-        monkeypatch.chdir(f"simulated-{name}")
+        monkeypatch.chdir(start[1])
     for language, code in EXAMPLE.findall(TEXTS[name]):
         if language == "python":
             exec(code, {"__name__": name})

@@ -33,7 +33,7 @@ def _top(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Classify subjects from brain graphs with spectral methods. A research tool, not a medical device."""
+    """Predict diagnoses and scores from brain scans and graphs. A research tool, not a medical device."""
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

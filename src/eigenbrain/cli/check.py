@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from eigenbrain.cli.options import COHORT, STUDY, Participants, with_options
 from eigenbrain.cli.terminal import say, show_notes, show_table
 from eigenbrain.errors import Findings
+from eigenbrain.options.declaration import names_of
 from eigenbrain.options.plan import Plan
 
 if TYPE_CHECKING:
@@ -23,7 +24,9 @@ def _show_cohort(cohort: "Cohort", plan: Plan) -> None:
     label = plan.label
     if not (label or plan.target):
         label = cohort.sheet.first_named("diagnosis", "group", "dx", "label")
-    census = cohort.census(label, site_column(cohort.sheet, plan))
+    named = [plan.person, plan.target, *names_of(plan.covariates), *names_of(plan.with_)]
+    columns = [name for name in named if name and cohort.sheet.first_named(name)]
+    census = cohort.census(label, site_column(cohort.sheet, plan), columns=columns)
     show_table(census.header, census.rows)
 
 

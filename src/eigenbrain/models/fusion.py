@@ -111,10 +111,11 @@ class PreparedPart:
         targets = targets.take(self.in_train)
         if not (self.members and targets.is_learnable):
             return None
+        is_rescaled = self.estimator.head_settings().weighting != "raw"
+        calibrate = calibrate or (pooled and is_rescaled)
         learnt = self.estimator.learn(
             self.members, outcome=outcome, targets=targets, split=self.split, calibrate=calibrate
         )
-        is_rescaled = self.estimator.head_settings().weighting != "raw"
         scores = _scores(learnt.head, learnt.evidence, learnt.held_out, pooled, is_rescaled)
         return Scored(
             evidence=_spread_out(learnt.evidence, self.in_test),

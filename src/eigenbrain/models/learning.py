@@ -83,11 +83,10 @@ def combine_fits(
     targets: Targets,
     split: Split,
     settings: HeadSettings,
-    calibrate: bool = True,
 ) -> Learnt:
-    """Put a head on some fitted members. Without ``calibrate``, work that no ranking needs is skipped."""
+    """Put a head on some fitted members."""
     train_frames = _frames(split, split.train)
-    if calibrate or settings.weighting != "raw" or length_reveals_outcome(train_frames, targets):
+    if settings.calibrate or settings.weighting != "raw" or length_reveals_outcome(train_frames, targets):
         scores = np.stack([fit.held_out() for fit in fits.values()], axis=1)
         head = _fit_head(scores, fits, outcome, targets, split, settings)
         held_out = head.evidence(scores, train_frames)

@@ -5,6 +5,7 @@ their outcome, and runs once a fold. Learn sees the outcome, and runs once a fol
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -130,10 +131,8 @@ class StagedEstimator(Face, BaseEstimator):  # type: ignore[misc]
         fits = {name: member(targets) for name, member in members.items()}
         # A member may decline, as one that needs controls does where none are known.
         made = {name: fit for name, fit in fits.items() if fit is not None}
-        settings = self.head_settings()
-        return combine_fits(
-            made, outcome=outcome, targets=targets, split=split, settings=settings, calibrate=calibrate
-        )
+        settings = replace(self.head_settings(), calibrate=calibrate)
+        return combine_fits(made, outcome=outcome, targets=targets, split=split, settings=settings)
 
     def fit_outcome(self, X: Any, outcome: Outcome, targets: Targets, confounds: Confounds) -> Learnt:
         """Run all three stages on everyone."""

@@ -66,8 +66,23 @@ def _fmri_files() -> Files:
     files = _atlas_files(atlas, affine)
     for name, series in zip(ids, cohort.data):
         files[f"series/{name}.tsv"] = table_bytes(_region_names(_FMRI_REGIONS), series.round(4).tolist())
-    files["participants.csv"] = table_bytes(["participant_id", "stage"], zip(ids, cohort.labels), ",")
-    return files
+    return files | _clinical_files(ids, cohort.labels)
+
+
+def _clinical_files(ids: list[str], stages: Array) -> Files:
+    """A sheet with a memory score that falls with the stage, and cortical thickness that falls with it too."""
+    generator = np.random.default_rng(1)
+    severity = np.searchsorted(STAGES, stages)
+    memory = generator.normal(26 - 3 * severity, 2).round().astype(int)
+    ages = generator.normal(68 + severity, 7).round().astype(int)
+    thickness = 2.5 * simulate_regional(len(ids), _FMRI_REGIONS, features=1, effect=2.0, classes=STAGES).data
+    rows = ([name, *values] for name, values in zip(ids, thickness[..., 0].round(3).tolist()))
+    return {
+        "participants.csv": table_bytes(
+            ["participant_id", "stage", "memory", "age"], zip(ids, stages, memory, ages), ","
+        ),
+        "thickness.csv": table_bytes(["participant_id", *_region_names(_FMRI_REGIONS)], rows, ","),
+    }
 
 
 def demo_files() -> Files:

@@ -138,7 +138,8 @@ def fit_class_head(
     # A class's target estimate moves in proportion to its share, which log odds must not.
     mixing = divide(mixing, targets.counts / targets.counts.sum())
     mixing -= mixing.mean(2, keepdims=True)
-    return calibrated(replace(plain, weights=weights, mixing=mixing), held_out, targets)
+    head = replace(plain, weights=weights, mixing=mixing)
+    return calibrated(head, held_out, targets) if settings.calibrate else head
 
 
 def stack_classes(plain: ClassHead, held_out: Array, targets: ClassTargets) -> ClassHead:

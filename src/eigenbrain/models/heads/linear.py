@@ -21,6 +21,8 @@ class HeadSettings:
 
     weighting: Weighting = "softmax"
     priors: Any = "training"
+    #: False where two classes are only to be ranked within one fold, which no calibration changes.
+    calibrate: bool = True
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,11 +1,14 @@
 """Stacks with their own IDs, the layouts of tools, and the sidecars of extracted features."""
 
+import hashlib
+import json
+import shutil
 import struct
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import refusal, sheet
+from helpers import ROOT, refusal, sheet, write
 from scipy.io import loadmat, savemat
 from series_helpers import (
     CASES,
@@ -216,3 +219,34 @@ def test_a_sidecar_beside_a_rewritten_file_is_not_trusted(tmp_path):
     assert np.allclose(cohort.data, MATRICES)
     assert cohort.description.connectivity is None
     assert any("schema was not used" in note for note in cohort.notes)
+
+
+def test_a_format_1_sidecar_is_checked_against_its_folders_manifest(tmp_path):
+    folder = shutil.copytree(ROOT / "tests/fixtures/format-1/connectomes", tmp_path / "old")
+    path = folder / "connectomes.npz"
+    for digest, is_trusted in ((hashlib.sha256(path.read_bytes()).hexdigest(), True), ("0" * 64, False)):
+        write(folder / ".eigenbrain.json", json.dumps({"extract": {path.name: [digest]}}))
+        notes = Cohort.read(folder / "participants.tsv", connectomes=path).notes
+        assert any("schema was not used" in note for note in notes) != is_trusted
+
+
+def test_several_inputs_are_extracted_without_the_subjects_who_lack_them(tmp_path):
+    matrices = {
+        "full": save_each(tmp_path, "{id}_full.npy", np.save, MATRICES),
+        "part": save_each(tmp_path, "{id}_part.npy", np.save, MATRICES[:3] ** 3),
+    }
+    cohort = Cohort.read(PEOPLE, connectomes=matrices)
+    again = Cohort.read(**extract(cohort, tmp_path / "out"))
+    assert np.load(tmp_path / "out/part.npz")["ids"].tolist() == IDS[:3]
+    for name, measured in cohort.inputs.items():
+        assert np.array_equal(again.inputs[name].values, measured.values, equal_nan=True)
+
+
+def test_columns_that_describe_the_regions_of_a_matrix_are_set_aside(tmp_path):
+    def save(path, matrix):
+        table = pd.DataFrame(matrix, columns=NAMES).assign(region=NAMES, remarks="checked")
+        table.insert(0, "label", range(11, 19))
+        save_table(path, table)
+
+    cohort = Cohort.read(PEOPLE, connectomes=save_each(tmp_path, "{id}.tsv", save, MATRICES))
+    assert np.allclose(cohort.data, MATRICES)

@@ -26,9 +26,8 @@ SERIES = simulate_series()
 EXPECTED = correlations(SERIES)
 FRAMES = np.arange(60)
 NOISE = np.random.default_rng(1).normal(size=60)
-BY_NAME = dict.fromkeys(
-    ("trans_x", "rot_z_derivative1", "RotY", "FD", "framewise_displacement", "std_dvars", "roll (deg)"), NOISE
-) | {"global_signal": NOISE, "CSF": NOISE, "a_comp_cor_00": NOISE, "age": 61.5, "subject": 7, "notes": ""}
+NUISANCE = ("trans_x", "rot_z_derivative1", "RotY", "FD", "std_dvars", "roll (deg)", "global_signal", "CSF")
+BY_NAME = dict.fromkeys(NUISANCE, NOISE) | {"a_comp_cor_00": NOISE, "age": 61.5, "subject": 7, "notes": ""}
 BY_VALUE = {
     "row number": FRAMES + 1,
     "seconds rounded": (FRAMES * 0.735).round(2),
@@ -236,3 +235,20 @@ def test_a_model_of_as_many_regions_as_there_are_frames_is_refused(tmp_path):
     model = train(training, "group", positive="y", model="logistic")
     pattern = save_each(tmp_path, "{id}.npy", np.save, NETWORKED)
     assert "regions of the model" in refusal(PEOPLE, timeseries=pattern, like=model)
+
+
+def test_rows_of_units_and_of_totals_are_neither_header_nor_frames(tmp_path):
+    def save(path, series):
+        rows = [["scan", *NAMES], ["-", *["a.u."] * 8], *(["rest", *row] for row in series.tolist())]
+        rows.append(["Total", *series.sum(0).tolist()])
+        write(path, "\n".join(",".join(map(str, row)) for row in rows))
+
+    cohort = Cohort.read(PEOPLE, timeseries=save_each(tmp_path, "{id}.csv", save, SERIES))
+    assert list(cohort.regions) == NAMES
+    assert np.allclose(cohort.data, EXPECTED)
+
+
+@pytest.mark.parametrize("step", [5, 20, 40, 100])
+def test_regions_at_evenly_rising_levels_are_no_row_of_times(tmp_path, step):
+    pattern = save_each(tmp_path, "{id}.npy", np.save, SERIES + step * np.arange(8))
+    assert np.allclose(Cohort.read(PEOPLE, timeseries=pattern, time_axis="rows").data, EXPECTED)

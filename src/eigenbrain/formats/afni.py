@@ -1,12 +1,13 @@
 """The text that AFNI's 3dROIstats, 3dNetCorr and 3dTrackID write. C-PAC's series are 3dROIstats'."""
 
 import re
+from itertools import dropwhile
 
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.cells import Grid, extent, is_comment
 from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.tables import tidy
-from eigenbrain.formats.text_arrays import Rows, parse_block
+from eigenbrain.formats.text_arrays import Rows, is_summary, parse_block
 
 #: Of ``-nzmean`` and the like beside the mean, only the mean is the series.
 _MEANS = ("Mean_", "NZMean_")
@@ -24,8 +25,8 @@ def _statistics(row: list[str]) -> list[str]:
     """The headings of a 3dROIstats header, without those of the file and sub-brick; else none."""
     if "Mean_" not in "".join(row[:4]):
         return []
-    headings = [tidy(cell.strip().lstrip("#")) for cell in row]
-    headings = [heading for heading in headings if heading.casefold() not in _MARGIN_HEADINGS]
+    headings = [tidy(cell.strip().lstrip("#")) for cell in row[: extent(row)]]
+    headings = list(dropwhile(lambda heading: heading.casefold() in _MARGIN_HEADINGS, headings))
     is_header = all(re.match(r"[A-Z][A-Za-z]+_\S", heading) for heading in headings)
     if is_header and headings and headings[0].startswith(_MEANS):
         return headings
@@ -40,7 +41,7 @@ def read_roi_stats(grid: Grid) -> Stored | None:
     header = grid.rows[place]
     headings = _statistics(header)
     below = zip(grid.lines[place + 1 :], grid.rows[place + 1 :])
-    body = [(line, row) for line, row in below if not is_comment(row)]
+    body = [(line, row) for line, row in below if not is_comment(row) and not is_summary(row)]
     if not body:
         return None
     n_margin = max(extent(header), *(extent(row) for _, row in body[:50])) - len(headings)

@@ -22,14 +22,14 @@ _RENAMED = {
     r"aromaaggrcomp(\d+)": r"aroma_motion_\1",
 }
 _NUISANCE = re.compile(
-    r"((trans|translation|rot|rotation|mot|motion|[tr])[xyz]|(motion|mot|mov|movement|rp|realignment)(param)?\d*"
+    r"((trans|translation|rot|rotation|mot|motion|[tr])[xyz]|(motion|mov|movement|rp|realignment)(param)?\d*"
     r"|roll|pitch|yaw|framewisedisplacement|(mean|rel|abs)?(fd|rms|rmsd)(power|jenkinson)?|enorm|displacement"
     r"|.*dvars|global(signal)?|gs|csf|wm|whitematter|csfwm|[atcw]?compcor\d*|cosine\d+|aroma.*"
     r"|(nonsteadystate|motion)?outliers?\d*|censor(ed)?|scrub(bed|bing)?|spikes?\d*)"
     r"(derivative1|power2|dt|deriv)*"
 )
 #: Names that are motion only where their companions stand beside them.
-_MOTION_SETS = ({"x", "y", "z"}, {"dx", "dy", "dz"}, {"ds", "dl", "dp"})
+_MOTION_SETS = ({"x", "y", "z"}, {"dx", "dy", "dz"}, {"ds", "dl", "dp"}, {f"mot{n}" for n in range(1, 7)})
 
 
 def _bare(name: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
@@ -13,6 +14,7 @@ from eigenbrain.formats.titles import counts_up
 from eigenbrain.limits import require_within
 
 Rows = list[list[str]]
+_SUMMARY_ROWS = ("total", "totals", "sum", "mean", "average")
 _CHECK_THE_PATTERN = "Check that the pattern finds the right files."
 
 
@@ -30,6 +32,21 @@ class Block:
 def is_text(cell: str) -> bool:
     """Whether a cell is neither a number nor a missing value."""
     return not (is_missing(cell) or is_number(cell))
+
+
+def is_text_column(rows: Rows, column: int) -> bool:
+    """Whether most filled cells hold text. A few among numbers are faults, which parsing names."""
+    filled = (row[column] for row in rows if column < len(row) and not is_missing(row[column]))
+    first_cells = list(islice(filled, 2))
+    if not any(map(is_text, first_cells)):
+        return False
+    cells = [*first_cells, *filled]
+    return 2 * sum(map(is_text, cells)) > len(cells)
+
+
+def is_summary(row: Sequence[str]) -> bool:
+    """Whether a row holds the totals or means that a spreadsheet's user put under the data."""
+    return row[0].strip().casefold() in _SUMMARY_ROWS
 
 
 def _holds_data(row: Sequence[str], width: int) -> bool:
@@ -54,6 +71,18 @@ def _starts_with_numeric_header(rows: Rows, square: bool) -> bool:
     return counts_up(cells) or not data_are_whole
 
 
+def _header_row(above: Rows) -> list[str]:
+    """The last line above the numbers, unless that holds the units of the line before it."""
+    if not above:
+        return []
+    last = above[-1]
+    if len(above) > 1 and len(above[-2]) == len(last) > 2 and extent(above[-2]) >= extent(last):
+        are_units = 2 * len(set(last)) <= len(last) and not any(map(is_number, last))
+        if are_units:
+            return above[-2]
+    return last
+
+
 def find_block(grid: Grid, square: bool) -> Block:
     """The numbers below any titles and comments. ``square`` says that a matrix is expected."""
     width = commonest(map(len, grid.rows[-50:]))[0]
@@ -61,7 +90,9 @@ def find_block(grid: Grid, square: bool) -> Block:
     if start is None:
         raise InputError("The file holds no rows of numbers", _CHECK_THE_PATTERN)
     body = [index for index in range(start, len(grid.rows)) if not is_comment(grid.rows[index])]
-    above = grid.rows[start - 1] if start else []
+    if len(body) > 1 and is_summary(grid.rows[body[-1]]):
+        body.pop()
+    above = _header_row(grid.rows[:start])
     if _starts_with_numeric_header([grid.rows[index] for index in body], square):
         above = grid.rows[body.pop(0)]
     is_commented = bool(above) and is_comment(above)

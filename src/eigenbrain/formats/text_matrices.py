@@ -1,10 +1,38 @@
 """Matrices in text, whole or as one triangle, with or without region names on either side."""
 
+from dataclasses import replace
+
 from eigenbrain.formats.cells import Grid, commonest, extent
 from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.tables import tidy
-from eigenbrain.formats.text_arrays import Block, Rows, block_width, find_block, is_text, parse_block
-from eigenbrain.formats.titles import are_default_titles, counts_up, is_id_key
+from eigenbrain.formats.text_arrays import (
+    Block,
+    Rows,
+    block_width,
+    find_block,
+    is_text,
+    is_text_column,
+    parse_block,
+)
+from eigenbrain.formats.titles import are_default_titles, counts_up, is_id_key, named_like_no_region
+
+
+def _without_descriptions(block: Block) -> Block:
+    """A matrix under a header, less the columns that describe its regions. Their names come first."""
+    header = block.header
+    if len(header) <= len(block.rows) or any(len(row) < len(header) for row in block.rows):
+        return block
+    columns = range(len(header))
+    texts = [column for column in columns if is_text_column(block.rows, column)]
+    naming = [column for column in texts if {tidy(row[column]) for row in block.rows} <= set(header)]
+    if not naming:
+        return block
+    names = {tidy(row[naming[0]]) for row in block.rows}
+    descriptions = {*texts, *named_like_no_region(tuple(header))}
+    kept = [naming[0]]
+    kept += [column for column in columns if header[column] in names or column not in descriptions]
+    rows = [[row[column] for column in kept] for row in block.rows]
+    return replace(block, header=[header[column] for column in kept], rows=rows)
 
 
 def _has_row_titles(block: Block) -> bool:
@@ -51,7 +79,7 @@ def _names(titles: list[str], are_names: bool) -> tuple[str, ...] | None:
 
 def read_text_matrix(grid: Grid) -> Stored:
     """The numbers, and the titles of rows and columns unless they only count."""
-    block = find_block(grid, square=True)
+    block = _without_descriptions(find_block(grid, square=True))
     n_margin = int(_has_row_titles(block))
     row_titles = [tidy(row[0]) for row in block.rows if n_margin]
     rows = _fill_triangle([row[n_margin:] for row in block.rows])

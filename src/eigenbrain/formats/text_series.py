@@ -1,25 +1,13 @@
 """Time series in text: frames x regions or its transpose, perhaps beside columns of text."""
 
-from itertools import islice
-
 import numpy as np
 
 from eigenbrain.formats.cells import Grid
-from eigenbrain.formats.numbers import is_missing, parse_numbers
+from eigenbrain.formats.numbers import parse_numbers
 from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.tables import name_key, tidy
-from eigenbrain.formats.text_arrays import Block, Rows, block_width, find_block, is_text, require_width
+from eigenbrain.formats.text_arrays import Block, block_width, find_block, is_text_column, require_width
 from eigenbrain.formats.titles import TIME_WORDS, counts_up
-
-
-def _is_text_column(rows: Rows, column: int) -> bool:
-    """Whether most filled cells hold text. A few among numbers are faults, which parsing names."""
-    filled = (row[column] for row in rows if column < len(row) and not is_missing(row[column]))
-    first_cells = list(islice(filled, 2))
-    if not any(map(is_text, first_cells)):
-        return False
-    cells = [*first_cells, *filled]
-    return 2 * sum(map(is_text, cells)) > len(cells)
 
 
 def _headings(block: Block, width: int, text_columns: list[int]) -> tuple[str, ...] | None:
@@ -42,7 +30,7 @@ def read_text_series(grid: Grid) -> Stored:
     """Every column, with its heading as written. A first column of distinct text gives the rows' titles."""
     block = find_block(grid, square=False)
     width = block_width(block.rows, len(block.header))
-    text_columns = [column for column in range(width) if _is_text_column(block.rows, column)]
+    text_columns = [column for column in range(width) if is_text_column(block.rows, column)]
     headings = _headings(block, width, text_columns)
     titles = headings or [str(column + 1) for column in range(width)]
     require_width(block.rows, block.lines, titles)

@@ -51,10 +51,12 @@ class InputOptions:
         metavar="TABLE",
     )
     timeseries: PathLike | None = option(
-        "Regional time series, a file for each scan.", panel="Inputs", metavar="PATTERN"
+        "Regional time series, a file for each scan; or one stack.", panel="Inputs", metavar="PATTERN"
     )
     connectomes: PathLike | None = option(
-        "Matrices or edge lists, a file for each scan; or one stack.", panel="Inputs", metavar="PATTERN"
+        "Matrices or edge lists, a file for each scan; or one stack, or a table with a row of edges a scan.",
+        panel="Inputs",
+        metavar="PATTERN",
     )
     graphs: PathLike | None = option(
         "Graphs in the TU format, without a sheet.", panel="Inputs", metavar="FOLDER"
@@ -90,25 +92,35 @@ class InputOptions:
         metavar="KIND",
     )
     symmetrise: bool = option(
-        "Average each matrix with its transpose.", panel="Reading", type="switch", default=False
+        "Average directed matrices, as from tractography, with their transposes.",
+        panel="Reading",
+        type="switch",
+        default=False,
     )
     time_axis: str | int | None = option(
         "rows or columns, where the files do not show it.", panel="Reading", metavar="AXIS"
     )
     variable: str | None = option(
-        "The array to take from a file of several.", panel="Reading", metavar="NAME"
+        "The array, struct field or AFNI matrix to take from a file of several.",
+        panel="Reading",
+        metavar="NAME",
     )
     confounds: PathLike | None = option(
-        "Confound tables to regress out, such as fMRIPrep's.", panel="Reading", metavar="PATTERN"
+        "Confounds to regress out: fMRIPrep's tables, or SPM's or FSL's motion files.",
+        panel="Reading",
+        metavar="PATTERN",
     )
     confound_columns: Names | None = option(
-        "Which confounds; * is a wildcard. Default: motion, CSF, white matter and cosines.",
+        "Which confounds; * and [0-5] are wildcards. Default: motion, CSF, white matter and cosines.",
         panel="Reading",
         metavar="A,B",
         type="names",
     )
     fd_limit: float | None = option(
-        "Censor frames that moved more than this. Default: 0.5.", panel="Reading", metavar="MM", type="number"
+        "Censor frames that moved more than this. Default: 0.5, if the confounds list displacement.",
+        panel="Reading",
+        metavar="MM",
+        type="number",
     )
     high_pass: float | None = option(
         "Filter out slower change.", panel="Reading", metavar="HZ", type="number"

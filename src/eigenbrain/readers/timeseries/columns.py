@@ -12,10 +12,11 @@ from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, listing
 from eigenbrain.features.gaps import varying_regions
 from eigenbrain.formats.column_patterns import matching_any, require_matches
+from eigenbrain.formats.titles import named_like_no_region
 from eigenbrain.options.declaration import names_of
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.readers.timeseries.indices import coded_columns, rising_columns
-from eigenbrain.readers.timeseries.sides import Sided, named_like_no_region
+from eigenbrain.readers.timeseries.sides import Sided
 
 _SAMPLE = 20
 #: A column that varies this many times less than the usual one is another kind of measurement.

@@ -8,6 +8,8 @@ from eigenbrain.arrays import Array
 _GLANCE = 6
 _LEAST_RISING = 15
 _MOST_CODES = 12
+#: Rounding changes the steps of a clock by less than this share.
+_ROUNDED_TIMES = 0.1
 
 
 def is_whole(values: Array) -> Array:
@@ -15,12 +17,12 @@ def is_whole(values: Array) -> Array:
     return np.asarray(values == np.round(values))
 
 
-def _even_steps(values: Array) -> Array:
-    """Which columns go up or down in even steps, but for the rounding of times."""
+def _even_steps(values: Array, tolerance: float = _ROUNDED_TIMES) -> Array:
+    """Which columns go up or down in steps that differ by less than this share."""
     with np.errstate(invalid="ignore"):
         steps = np.diff(values.astype(np.float64), axis=0)
         usual = steps.mean(0)
-        return np.asarray((np.abs(steps - usual) < 0.1 * np.abs(usual)).all(0))
+        return np.asarray((np.abs(steps - usual) < tolerance * np.abs(usual)).all(0))
 
 
 def ramp_columns(values: Array) -> list[int]:
@@ -30,7 +32,9 @@ def ramp_columns(values: Array) -> list[int]:
     candidates = np.flatnonzero(_even_steps(values[:_GLANCE]))
     if not candidates.size:
         return []
-    ramps = candidates[_even_steps(values[:, candidates])]
+    # Where the measurements themselves climb steadily, only an exact ramp stands out.
+    all_climb = _even_steps(np.median(values, axis=1, keepdims=True), tolerance=1)[0]
+    ramps = candidates[_even_steps(values[:, candidates], 1e-6 if all_climb else _ROUNDED_TIMES)]
     if 2 * len(ramps) > values.shape[1]:
         return []
     return [int(column) for column in ramps]

@@ -1,6 +1,5 @@
 """What a file's titles and margins say about each of its two axes."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -10,7 +9,6 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.data.names import numbered
-from eigenbrain.formats.confound_names import nuisance_columns
 from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.tables import name_key
 from eigenbrain.formats.titles import (
@@ -19,19 +17,11 @@ from eigenbrain.formats.titles import (
     are_default_titles,
     counting_prefix,
     counts_up,
-    is_id_key,
+    named_like_no_region,
 )
 from eigenbrain.readers.timeseries.indices import is_whole, ramp_columns, starts_with_labels
 
-#: These are also the names of regions, such as the temporal pole, so they need the values' support.
-_DOUBTFUL_TIME_WORDS = frozenset({"t", "tr", "tp"})
-_OTHER_COLUMN = re.compile(
-    r"(frame|vol|volume|scan|time|acquisition|acq)_?(start|end|mid|middle|onset|duration|times?|index|idx|id|"
-    r"no|nr|num|number|points?|stamp)(_?(s|sec|ms|min))?|time_?(s|sec|secs|seconds|ms|min)|frames|volumes"
-    r"|onset|duration|sub_brick|row|idx|unnamed:_\d+|label|labels|class|group|dx|diagnosis|age|sex|site"
-    r"|condition|cond|task|trial|trial_type|event|block|stimulus|run|session|ses"
-    r"|notes?|remarks?|comments?|qc|flag|n_?vox(els)?"
-)
+_MOST_TOP_MARGINS = 2
 _numbered = lru_cache(maxsize=1024)(numbered)
 
 
@@ -56,19 +46,6 @@ class Sided:
     #: The axis of time and what shows it, where the file does.
     time_axis: int | None
     shown_by: str
-
-
-@lru_cache(maxsize=64)
-def named_like_no_region(titles: tuple[str, ...]) -> frozenset[int]:
-    """The places of titles that stand for time, motion, a label or a remark."""
-    places = nuisance_columns(titles)
-    for place, title in enumerate(titles):
-        key = name_key(re.sub(r"[(\[].*?[)\]]", "", title))
-        is_time = key in TIME_WORDS - _DOUBTFUL_TIME_WORDS
-        is_id = len(key) > 3 and is_id_key(key)
-        if is_time or is_id or not title or key == "index" or _OTHER_COLUMN.fullmatch(key):
-            places.add(place)
-    return frozenset(places)
 
 
 def _without(titles: tuple[str, ...], places: Collection[int]) -> tuple[str, ...]:
@@ -109,7 +86,7 @@ def _margin_columns(values: Array, titles: tuple[str, ...], text_columns: Collec
 
 def _titled_by_margin(side: Side, margin: Array, heading: str) -> Side:
     """The side along which a column of numbers runs: times show time, and whole numbers may be labels."""
-    if np.isnan(margin).any():
+    if not np.isfinite(margin).all():
         return side
     if name_key(heading) in TIME_WORDS or not is_whole(margin).all():
         return replace(side, shows="time")
@@ -139,7 +116,8 @@ def find_sides(stored: Stored) -> Sided:
     inner = np.delete(values, left, axis=1) if left else values
     top = []
     if not stored.columns and inner.size and stored.time_axis != 0:
-        top = sorted(_margin_columns(inner.T, row_titles, ()))
+        # Further down, one frame among many may well look like a ramp by chance.
+        top = [row for row in sorted(_margin_columns(inner.T, row_titles, ())) if row < _MOST_TOP_MARGINS]
 
     kept_rows = _without(row_titles, top)
     kept_columns = _without(column_titles, left)

@@ -31,6 +31,7 @@ FILES = {
     "people.csv": (b'participant_id,dx,age\na,"AD",70\nb,CN,61.5\n', "participants"),
     "wide.csv": (b"id,x__mean,y__mean\na,1.5,2\nb,3,4e1\n", "regional"),
     "long.csv": (b"id;region;value\na;x;1,5\na;y;2\n", "regional"),
+    "unnamed.csv": (b"id,index,label,hemi,size\na,1,x,lh,1.5\na,2,y,lh,2\na,3,x,rh,4\n", "regional"),
     "a.tsv": (text_of(NUMBERS, "w,x,y,z\n"), "timeseries"),
     "a.csv": (text_of(np.corrcoef(NUMBERS.T).round(2)), "connectomes"),
     "a.edgelist": (b"0 1 5\n0 2 3\n1 2 8\n2 3 1\n", "connectomes"),

@@ -98,7 +98,7 @@ def labelled(*labels, **plan):
 
 
 def test_label_spellings_are_one_class():
-    design = labelled("AD", "ad", " AD ", "CN", "CN", positive="aD")
+    design = labelled("AD", "ad.", " AD ", "CN", "CN", positive="aD")
     assert (design.counts, design.outcome.positive) == ({"AD": 3, "CN": 2}, 0)
 
 

@@ -28,7 +28,7 @@ def level_key(text: str) -> str:
     >>> [level_key(text) for text in ("Female", "F", "0.0", "NA")]
     ['f', 'f', '0', '']
     """
-    key = spelling_key(text)
+    key = spelling_key(text).removesuffix(".")
     whole = _WHOLE_NUMBER.fullmatch(key)
     if whole:
         key = whole[1]

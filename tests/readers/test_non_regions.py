@@ -141,6 +141,15 @@ def test_a_set_aside_column_serves_as_a_covariate(tmp_path, run):
     assert "No problems" in run("check", tmp_path / "people.csv", "--regional", path, *study)
 
 
+def test_stray_text_does_not_cost_a_region(read):
+    table = frame().astype({"roi_3": object})
+    table.loc[5, "roi_3"] = "n/a"
+    assert np.isnan(read(table).data[5, 3, 0])
+    table.loc[5, "roi_3"] = "failed"
+    with pytest.raises(InputError, match="column roi_3 holds 'failed'"):
+        read(table)
+
+
 def test_a_dataframe_with_ids_is_joined_by_them():
     shuffled = frame().set_axis(IDS).iloc[::-1]
     assert np.array_equal(Cohort.from_arrays(shuffled, PEOPLE).data[..., 0], UPTAKE)

@@ -19,15 +19,12 @@ from eigenbrain.data.names import numbered
 from eigenbrain.data.participants import Sheet, read_sheet
 from eigenbrain.errors import Findings, InputError, require_choice
 from eigenbrain.features.graphs import as_graphs, as_stack
-from eigenbrain.formats.cells import cell_text
-from eigenbrain.formats.column_patterns import require_matches
-from eigenbrain.formats.layouts import IDS
 from eigenbrain.formats.tables import table_from_columns
 from eigenbrain.options.inputs import InputOptions
 from eigenbrain.options.source import Source
 from eigenbrain.readers.connectomes.values import settle_values
 from eigenbrain.readers.reading import Loaded, Reading, Scan
-from eigenbrain.readers.regional.columns import Candidates, record_set_aside, sort_columns
+from eigenbrain.readers.regional.data_frames import read_frame
 
 _KINDS: tuple[Kind, ...] = ("regional", "connectomes", "graphs")
 _MOST_UNNAMED_FEATURES = 9
@@ -64,60 +61,9 @@ def _regional_values(data: Any, could_be_series: bool) -> Array:
     values = values.reshape(*values.shape[:2], -1)
     if could_be_series and values.shape[2] > _MOST_UNNAMED_FEATURES:
         cause = f"Data of shape {values.shape} could be time series, or regions x features"
-        raise InputError(
-            cause, 'Turn each series into a matrix with connectivity(), or give kind="regional".'
-        )
+        remedy = 'Turn each series into a matrix with connectivity(), or give kind="regional".'
+        raise InputError(cause, remedy)
     return values
-
-
-def _is_numeric(column: Any) -> bool:
-    try:
-        column.astype(np.float64)
-    except (TypeError, ValueError):
-        return False
-    return True
-
-
-def _in_sheet_order(frame: Any, sheet: Sheet) -> Any:
-    """A DataFrame that holds the sheet's IDs, joined by them. Any other is taken to be in the same order."""
-    if tuple(sheet.ids) == numbered(len(frame)):  # These may be no more than row numbers.
-        return frame
-    labels = [frame.iloc[:, column] for column in IDS.among(list(map(str, frame.columns)))]
-    if frame.index.name or frame.index.dtype.kind not in "iu":
-        labels.append(frame.index)
-    for ids in labels:
-        row_of = {cell_text(identifier): row for row, identifier in enumerate(ids)}
-        if len(row_of) == len(frame) and row_of.keys() == set(sheet.ids):
-            return frame.iloc[[row_of[identifier] for identifier in sheet.ids]]
-    return frame
-
-
-def _load_table(reading: Reading, scans: list[Scan], data: Any, regions: Any, features: Any) -> Loaded:
-    """Subjects x columns, of which some may be no regions. The columns keep their names as they are."""
-    import pandas as pd
-
-    frame = _in_sheet_order(pd.DataFrame(data), reading.sheet)
-    whole = _describe((*frame.shape, 1), "regional", regions, features)
-    headings = whole.regions
-    require_matches(headings, reading.options.columns, "--columns")
-    require_matches(headings, reading.options.drop, "--drop")
-    not_floats = np.flatnonzero([dtype.kind != "f" for dtype in frame.dtypes]).tolist()
-    candidates = Candidates(
-        headings=headings,
-        numbers=lambda columns: frame.iloc[:, columns].to_numpy(dtype=np.float64, na_value=np.nan),
-        text={column for column in not_floats if not _is_numeric(frame.iloc[:, column])},
-        are_named=whole.named,
-    )
-    kept = sort_columns(reading, candidates)
-    roles = {headings[column]: role for column, role in kept.roles.items()}
-    record_set_aside(reading, roles)
-    description = replace(whole, regions=tuple(headings[column] for column in kept.columns))
-    values = _regional_values(kept.values, could_be_series=False)
-    if not whole.named:
-        return Loaded(scans, values, description)
-    others = table_from_columns(frame.iloc[:, list(kept.roles)].reset_index(drop=True))
-    set_aside = dict(zip(roles, others.cells.T))
-    return Loaded(scans, values, replace(description, not_regions=tuple(roles)), set_aside=set_aside)
 
 
 def _load(reading: Reading, data: Any, stated: Mapping[str, Any]) -> Loaded:
@@ -136,7 +82,8 @@ def _load(reading: Reading, data: Any, stated: Mapping[str, Any]) -> Loaded:
     if features is None:
         features = getattr(data, "features", None)
     if kind == "regional" and np.ndim(data) == 2:
-        return _load_table(reading, scans, data, regions, features)
+        loaded = read_frame(reading, scans, data, _describe((*np.shape(data), 1), kind, regions, features))
+        return replace(loaded, data=_regional_values(loaded.data, could_be_series=False))
     if kind == "regional":
         values = _regional_values(data, could_be_series=not known_kind and features is None)
         return Loaded(scans, values, _describe(values.shape, kind, regions, features))

@@ -16,14 +16,13 @@ from eigenbrain.data.participants import Sheet, read_sheet
 from eigenbrain.errors import Findings, InputError, listing
 from eigenbrain.formats.files import file_digest
 from eigenbrain.formats.layouts import IDS
-from eigenbrain.formats.tables import name_key
 from eigenbrain.options.declaration import names_of
 from eigenbrain.options.source import Source
 from eigenbrain.readers.connectomes.reader import read_connectomes
 from eigenbrain.readers.graphs import graph_sheet, read_graphs
 from eigenbrain.readers.images.reader import read_images
 from eigenbrain.readers.reading import Loaded, Reading
-from eigenbrain.readers.regional.reader import headings_set_aside, read_regional
+from eigenbrain.readers.regional.reader import read_regional
 from eigenbrain.readers.timeseries.reader import read_series
 from eigenbrain.spelling import flag
 
@@ -44,27 +43,11 @@ _GIVES: dict[str, tuple[Kind, ...]] = {
 }
 
 
-def _read_sheet(source: Source) -> Sheet:
+def open_sheet(source: Source) -> Sheet:
+    """A source's participants, which are quick to read and to check."""
     if source.graphs:
         return graph_sheet(source.graphs)
     return read_sheet(source.participants, source.id, source.label or source.target)
-
-
-def open_sheet(source: Source) -> Sheet:
-    """A source's participants, for checking options before any imaging is read.
-
-    Columns of regional tables that may join the sheet, such as ICV, are there but still empty.
-    """
-    sheet = _read_sheet(source)
-    outcome = name_key(source.label or source.target or "")
-    empty = np.full(len(sheet.ids), "", dtype=object)
-    headings = [
-        heading
-        for options in source.inputs.values()
-        for heading in headings_set_aside(options, sheet)
-        if name_key(heading) != outcome
-    ]
-    return sheet.with_columns(dict.fromkeys(headings, empty))
 
 
 def _trained_like(source: Source, like: Mapping[str, Description] | None) -> dict[str, Description]:
@@ -145,7 +128,7 @@ def _record_id_column(reading: Reading) -> None:
 
 def gather_files(source: Source, findings: Findings, like: Mapping[str, Description] | None) -> Gathered:
     """Read every input. ``like`` describes a model's inputs, when subjects are read for one."""
-    sheet = _read_sheet(source)
+    sheet = open_sheet(source)
     trained = _trained_like(source, like)
     unwanted = _unwanted_rows(source, sheet, findings)
     hashes = {}

@@ -170,11 +170,6 @@ def _left_margin(header: list[str], cells: Array) -> int:
     return 0
 
 
-def read_header(path: PathLike, hints: Collection[str] = ()) -> list[str]:
-    """A table's headings, without the cost of reading its rows."""
-    return _find_header(read_grid(path, most_lines=_SAMPLE_ROWS), hints)[1]
-
-
 def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
     """Read CSV, TSV or a workbook. ``hints`` are names that mark the header if they occur."""
     grid = read_grid(path)

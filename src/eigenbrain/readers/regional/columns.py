@@ -39,7 +39,7 @@ class Candidates:
     keys: Sequence[Key] | None = None
     #: False for a bare array, whose columns go by their place, so that none is removed unasked.
     are_named: bool = True
-    #: Patterns of --columns and --drop that have found their match elsewhere.
+    #: Patterns of --columns that have found their match elsewhere.
     spent_patterns: Collection[str] = ()
 
 
@@ -54,15 +54,14 @@ class Sorted:
 
 
 class _Sorter:
+    """The sorting of one table's columns, which go by their place among the candidates."""
+
     def __init__(self, reading: Reading, candidates: Candidates) -> None:
         self.reading = reading
         self.candidates = candidates
         self.headings = candidates.headings
-        self.patterns = [
-            pattern
-            for pattern in names_of(reading.options.columns)
-            if pattern not in candidates.spent_patterns
-        ]
+        patterns = names_of(reading.options.columns)
+        self.patterns = [pattern for pattern in patterns if pattern not in candidates.spent_patterns]
         self.chosen = matching_any(self.headings, self.patterns)
         self.dropped = matching_any(self.headings, reading.options.drop)
         self.is_marked = any(FEATURE_MARK in heading for heading in self.headings)
@@ -91,6 +90,7 @@ class _Sorter:
         return columns
 
     def role_by_name(self, column: int) -> str | None:
+        """What a column is, if options, the model or its heading show that it is no region."""
         heading = self.headings[column]
         if name_key(heading) in self.outcomes:
             return layouts.ABOUT_SUBJECT
@@ -112,6 +112,7 @@ class _Sorter:
         return role
 
     def keys(self, columns: list[int]) -> list[Key]:
+        """The region and feature of some columns."""
         if self.candidates.keys is not None:
             return [self.candidates.keys[column] for column in columns]
         headings = [self.headings[column] for column in columns]
@@ -159,6 +160,15 @@ class _Sorter:
             "If any is a region, drop only the others, and add `--columns '*'`.",
         )
 
+    def roles_by_values(self, columns: list[int], values: Array, is_sheet: bool) -> dict[int, str]:
+        """What those columns are whose values show that they are no regions."""
+        counters = sorted({columns[place] for place in np.flatnonzero(row_counters(values))} - self.vouched)
+        doubts = self.doubts(columns, values, is_sheet)
+        if not self.candidates.are_named:
+            return self.settle(doubts | dict.fromkeys(counters, "numbers the rows"))
+        others = {column: reason for column, reason in doubts.items() if column not in counters}
+        return dict.fromkeys(counters, "row numbers") | self.settle(others)
+
     def sort(self) -> Sorted:
         by_name = {column: self.role_by_name(column) for column in range(len(self.headings))}
         roles = {column: role for column, role in by_name.items() if role}
@@ -171,14 +181,7 @@ class _Sorter:
         columns = [column for column in unknown if column not in roles]
         values = self.candidates.numbers(columns)
         if columns and not self.is_marked:
-            counters = [columns[place] for place in np.flatnonzero(row_counters(values))]
-            counters = [column for column in counters if column not in self.vouched]
-            doubts = self.doubts(columns, values, is_sheet)
-            if self.candidates.are_named:
-                roles |= dict.fromkeys(counters, "row numbers")
-            else:
-                doubts |= dict.fromkeys(counters, "numbers the rows")
-            roles |= self.settle({column: why for column, why in doubts.items() if column not in roles})
+            roles |= self.roles_by_values(columns, values, is_sheet)
         places = [place for place, column in enumerate(columns) if column not in roles]
         kept = [columns[place] for place in places]
         return Sorted(kept, self.keys(kept), values[:, places], roles)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,15 +10,10 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
-from eigenbrain.data.id_column import ID
-from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import Findings, InputError, listing
 from eigenbrain.formats.column_patterns import require_matches
-from eigenbrain.formats.layouts import FEATURE_MARK
-from eigenbrain.formats.tables import read_header
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
-from eigenbrain.options.inputs import InputOptions
 from eigenbrain.readers.extracted import with_sidecar
 from eigenbrain.readers.patterns import has_placeholder
 from eigenbrain.readers.reading import Loaded, Reading, Scan
@@ -29,15 +23,6 @@ from eigenbrain.readers.regional.long import find_long_layout, long_block
 from eigenbrain.readers.regional.rows import rows_of_files, rows_of_table
 from eigenbrain.readers.regional.wide import wide_block
 from eigenbrain.readers.regions import stated_regions, with_atlas
-
-
-def headings_set_aside(options: InputOptions, sheet: Sheet) -> list[str]:
-    """From their headers alone, the columns of an input's tables that may turn out to be no regions."""
-    headings = []
-    for path in options.tables:
-        with suppress(InputError):  # The reader reports it, with every other problem.
-            headings += read_header(path, hints=[ID, sheet.id_name])
-    return [heading for heading in headings if heading and FEATURE_MARK not in heading]
 
 
 def _read_block(reading: Reading, path: PathLike) -> Block:

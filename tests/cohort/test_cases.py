@@ -33,13 +33,15 @@ def test_long_table(case, person):
     assert np.array_equal(cohort.data, pd.read_csv("r.tsv", sep="\t").iloc[:, 4:].to_numpy().reshape(4, 6, 2))
 
 
-def test_missing_code(case):
+def test_missing_code(case, run):
     case("missing-code")
     cohort = Cohort.read("p.csv", regional="r.csv")
     iq = cohort.sheet.numbers("iq")
     known = ~np.isnan(iq)
     assert roc_auc_score(cohort.column("dx")[known] == "AD", -iq[known]) > 0.9
-    assert "-9999 in iq (8)" in cohort.notes[0]
+    printed = run("check", "p.csv", "--regional", "r.csv", "--covariates", "iq")
+    assert "-9999 in iq (8)" in printed
+    assert "Missing: iq" in printed
 
 
 def test_sex_spellings(case):

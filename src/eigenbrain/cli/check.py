@@ -6,7 +6,6 @@ from eigenbrain.cli.options import COHORT, STUDY, Participants, with_options
 from eigenbrain.cli.terminal import say, show_notes, show_table
 from eigenbrain.errors import Findings
 from eigenbrain.options.declaration import names_of
-from eigenbrain.options.declaration import names_of
 from eigenbrain.options.plan import Plan
 
 if TYPE_CHECKING:

@@ -138,3 +138,11 @@ def require_number(
     if most < _NO_CEILING:
         wanted += f" and at most {most:g}"
     raise InputError(f"{name} cannot be {value!r}", f"Give {wanted}.")
+
+
+def by_reason(excluded: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """The IDs that were left out for each reason."""
+    groups: dict[str, list[str]] = {}
+    for name, reason in excluded:
+        groups.setdefault(reason, []).append(name)
+    return groups

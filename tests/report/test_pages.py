@@ -46,7 +46,8 @@ def test_users_text_stays_text_and_nothing_is_fetched(folder):
 def test_sections_come_in_order_with_every_figure(folder):
     page = BeautifulSoup((folder / "e/report.html").read_bytes(), "html.parser")
     figures = {path.stem: ElementTree.parse(path) for path in (folder / "e/figures").iterdir()}
-    assert [heading.text[0] for heading in page.find_all("h2")] == list("123456")
+    headings = [heading.text.split()[0] for heading in page.find_all("h2")]
+    assert headings == ["Verdict", "Who", "How", "What", "The", "Methods"]
     assert len(page.find_all("img")) == len(figures)
     assert {"roc", "confusion", "calibration", "sites", "permutations", "pattern", "class_graphs"} < set(
         figures

@@ -1,6 +1,7 @@
 """``eigenbrain demo``."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,43 +9,28 @@ import typer
 
 from eigenbrain.cli.terminal import say
 
+#: What a command is made of, before it is typed.
+Words = list[str | Path]
 
-def _commands(out: Path) -> list[list[str]]:
-    pet, fmri = out / "simulated-pet", out / "simulated-fmri"
-    scans, atlas = ["--images", pet / "scans" / "{id}.nii.gz"], ["--atlas", pet / "atlas.nii.gz"]
-    study = [pet / "participants.csv", *scans, *atlas, "--label", "diagnosis", "--positive", "patient"]
-    series = [
-        fmri / "participants.csv",
-        "--timeseries",
-        fmri / "series" / "{id}.tsv",
-        "--atlas",
-        fmri / "atlas.nii.gz",
+
+def _pet_commands(folder: Path) -> list[Words]:
+    scans: Words = ["--images", folder / "scans" / "{id}.nii.gz"]
+    cohort: Words = [folder / "participants.csv", *scans, "--atlas", folder / "atlas.nii.gz"]
+    outcome = ["--label", "diagnosis", "--positive", "patient"]
+    report: Words = ["--title", "Simulated PET cohort", "--out", folder / "results"]
+    model = folder / "model.eigenbrain"
+    return [
+        ["evaluate", *cohort, *outcome, "--covariates", "age,sex", *report],
+        ["train", *cohort, *outcome, "--out", model],
+        ["predict", model, folder / "new.csv", *scans, "--out", folder / "predictions"],
     ]
-    commands = [
-        [
-            "evaluate",
-            *study,
-            "--covariates",
-            "age,sex",
-            "--title",
-            "Simulated PET cohort",
-            "--out",
-            pet / "results",
-        ],
-        ["train", *study, "--out", pet / "model.eigenbrain"],
-        ["predict", pet / "model.eigenbrain", pet / "new.csv", *scans, "--out", pet / "predictions"],
-        [
-            "evaluate",
-            *series,
-            "--label",
-            "stage",
-            "--title",
-            "Simulated fMRI cohort",
-            "--out",
-            fmri / "results",
-        ],
-    ]
-    return [[str(word) for word in command] for command in commands]
+
+
+def _fmri_command(folder: Path, stages: Sequence[str]) -> Words:
+    series: Words = ["--timeseries", folder / "series" / "{id}.tsv", "--atlas", folder / "atlas.nii.gz"]
+    outcome = ["--label", "stage", "--order", ",".join(stages)]
+    report: Words = ["--title", "Simulated fMRI cohort", "--out", folder / "results"]
+    return ["evaluate", folder / "participants.csv", *series, *outcome, *report]
 
 
 def demo(
@@ -52,13 +38,14 @@ def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write.")] = Path("eigenbrain-demo"),
 ) -> None:
     """Simulate a PET and an fMRI cohort as ordinary files, and run the other commands on them."""
-    from eigenbrain.simulate.files import demo_files
+    from eigenbrain.simulate.files import STAGES, demo_files
     from eigenbrain.storage.results import ResultFolder
 
     files = demo_files()
     ResultFolder(out, "demo", files).publish(files)
     say(f"Wrote a simulated PET cohort and a simulated four-stage fMRI cohort to {out}.")
-    for command in _commands(out):
+    for words in [*_pet_commands(out / "simulated-pet"), _fmri_command(out / "simulated-fmri", STAGES)]:
+        command = [str(word) for word in words]
         say("", f"$ {shlex.join(['eigenbrain', *command])}")
         context.find_root().command.main(command, prog_name="eigenbrain", standalone_mode=False)
     say("", "Every figure above comes from simulated data, and says nothing about any disease.")

@@ -1,14 +1,28 @@
 """``eigenbrain predict``."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from eigenbrain.cli.options import COHORT, Participants, with_options
 from eigenbrain.cli.terminal import say, show_notes, show_table
 
+if TYPE_CHECKING:
+    from eigenbrain.study.prediction import Prediction
+
 _MOST_ROWS = 20
+
+
+def _show_subjects(prediction: "Prediction") -> None:
+    """The first rows, with the flagged ones before the others."""
+    from eigenbrain.report.predictions import predictions_table
+
+    table = predictions_table(prediction)
+    flagged_first = sorted(range(len(table.rows)), key=lambda row: not prediction.flags[row])
+    show_table(table.header, [table.rows[row] for row in flagged_first[:_MOST_ROWS]])
+    if len(table.rows) > _MOST_ROWS:
+        say(f"These are {_MOST_ROWS} of {len(table.rows)} rows, with any that are flagged first.")
 
 
 @with_options(*COHORT, "Running")
@@ -23,6 +37,7 @@ def predict(
     from eigenbrain import api
     from eigenbrain.cli.work import Request
     from eigenbrain.report.pages import REPORT
+    from eigenbrain.report.predictions import assumption_sentence, model_sentence
     from eigenbrain.study.model_file import load_model
 
     model = load_model(model_file)
@@ -31,18 +46,8 @@ def predict(
     with request.working():
         prediction = api.predict(model, request.read(like=model.imaging), out=out)
     show_notes(prediction.notes, prediction.excluded)
-    rows = [
-        [
-            row["participant_id"],
-            str(row["predicted"]),
-            format(row[f"probability_{row['predicted']}"], ".3f"),
-            row["flags"],
-        ]
-        for row in prediction.predictions.head(_MOST_ROWS).to_dict("records")
-    ]
-    show_table(["Subject", "Predicted", "Probability", "Flags"], rows)
-    flagged = sum(map(bool, prediction.flags))
-    say(
-        f"Scored {len(prediction.flags)} scans, {flagged} of them flagged. For research only.",
-        f"Report: {out / REPORT}",
-    )
+    say(f"{model_sentence(model)} {assumption_sentence(model)}")
+    _show_subjects(prediction)
+    n_flagged = sum(map(bool, prediction.flags))
+    say(f"Scored {len(prediction.flags)} scans, {n_flagged} of them flagged. For research only.")
+    say(f"Report: {out / REPORT}")

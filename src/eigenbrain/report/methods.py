@@ -1,81 +1,98 @@
-"""A methods paragraph, written from the settings that were used."""
+"""A Methods paragraph, written from the readers' record and the settings that were used."""
 
-from eigenbrain.data.description import Description
+from eigenbrain.data.inputs import Input
 from eigenbrain.errors import listing
-from eigenbrain.readers.images.measure import LEAST_COVERAGE
+from eigenbrain.study.design import Design
 from eigenbrain.study.provenance import plain
 from eigenbrain.study.result import Evaluation
 from eigenbrain.study.statistics_text import describe_statistics
 from eigenbrain.version import __version__
 
-#: Each is listed if the paragraph cites its key.
-REFERENCES = {
-    "Hu et al. 2016": (
-        "Hu C et al. (2016). Matched signal detection on graphs: theory and application to brain imaging "
-        "data classification. NeuroImage."
-    ),
-    "Pohl": (
-        "Pohl M. Graph-structured data classification based on spectral methods and the generalized "
-        "likelihood ratio test. GitHub: pohl-michel/fourier-glrt-based-graph-classification."
-    ),
-    "entropy kernel": "fMRI Activation Network Analysis Using Bose-Einstein Entropy.",
-    "Johnson et al. 2007": (
-        "Johnson WE, Li C, Rabinovic A (2007). Adjusting batch effects in microarray expression data using "
-        "empirical Bayes methods. Biostatistics 8, 118-127."
-    ),
-    "Haufe et al. 2014": (
-        "Haufe S et al. (2014). On the interpretation of weight vectors of linear models in multivariate "
-        "neuroimaging. NeuroImage 87, 96-110."
-    ),
-}
+_MOST_LISTED = 50
 
 
-def _features(schema: Description) -> str:
-    count = len(schema.regions)
-    if schema.kind == "graphs":
-        return "Each subject was one graph, with nodes unrelated to those of the others."
-    if schema.features:
-        text = f"Each subject had these values in {count} regions: {listing(schema.features, 20)}."
-        if schema.relative_to:
-            text += f" Scans were divided by {schema.relative_to}." * (schema.scaling != "none")
-            text += (
-                f" A region with signal in under {LEAST_COVERAGE:.0%} of its voxels was treated as missing."
-            )
-        return text
-    if not schema.connectivity:
-        return f"Each subject had a connectome of {count} regions, holding {schema.matrices} values."
-    measure = "partial correlation" if schema.connectivity == "partial" else schema.connectivity
-    cleaning = schema.cleaning.describe() if schema.cleaning else "no cleaning"
-    return f"Connectomes were the {measure} between the time series of {count} regions, with {cleaning}."
+def _task(design: Design) -> str:
+    tool = f"eigenbrain {__version__}"
+    if not design.counts:
+        return f"We used {tool} to predict {design.outcome.describe()} in {design.n_persons} persons."
+    counts = listing([f"{name} (n = {count})" for name, count in design.counts.items()], _MOST_LISTED)
+    if design.outcome.kind == "ordered":
+        return f"We used {tool} to predict the stages {counts}, taken in that order."
+    return f"We used {tool} to predict the classes {counts}."
+
+
+def _making(measured: Input) -> list[str]:
+    """How an input's values came about: as the reader recorded it, or else what they are."""
+    sentences = list(dict.fromkeys(choice.method for choice in measured.choices if choice.method))
+    if not sentences:
+        sentences.append(f"The data were {measured.in_words()}.")
+    description = measured.description
+    if description.atlas_name and description.atlas_name not in " ".join(sentences):
+        sentences.append(f"The regions were those of the atlas {description.atlas_name}.")
+    if description.set_aside:
+        titles = measured.known_titles()
+        names = listing([titles[position] for position in description.set_aside])
+        sentences.append(f"Since many subjects lacked them, these were left out for everyone: {names}.")
+    return sentences
+
+
+def _inputs(design: Design) -> list[str]:
+    sentences = []
+    for name, measured in design.inputs.items():
+        if len(design.inputs) > 1:
+            n_scans = measured.available.sum()
+            sentences.append(f'The input "{name}" was present in {n_scans} of {len(measured)} scans.')
+        sentences += _making(measured)
+    return sentences
 
 
 def _models(result: Evaluation) -> list[str]:
     sentences = []
     for name, candidate in result.study.candidates.items():
-        changed = [f"{key} = {plain(value)}" for key, value in result.design.plan.settings_of(name).items()]
-        role = ", named beforehand as the headline," * (name == result.study.headline)
-        settings = f", with {listing(changed, 20)}" * bool(changed)
-        sentences.append(f"The model {name}{role} was {candidate.description}{settings}.")
+        sentence = f"The model {name}"
+        if name == result.study.headline:
+            sentence += ", named beforehand as the headline,"
+        sentence += f" was {candidate.description}"
+        settings = result.design.plan.settings_of(name)
+        if settings:
+            changes = [f"{key} = {plain(value)}" for key, value in settings.items()]
+            sentence += f", with {listing(changes, _MOST_LISTED)}"
+        sentences.append(f"{sentence}.")
     return sentences
 
 
-def _validation(result: Evaluation) -> list[str]:
-    plan, covariates = result.design.plan, result.design.adjustment
-    text = describe_statistics(result.study)
-    if plan.harmonise:
-        text += ["Sites were harmonised by ComBat (Johnson et al. 2007), fitted on training features alone."]
-    if plan.regress:
-        text += [f"Features were regressed on {listing(covariates.covariate_names)} within the training set."]
-    if result.explanation:
-        text += ["Activation patterns (Haufe et al. 2014) are covariances of features with held-out scores."]
-    return text
+def _adjustments(result: Evaluation) -> list[str]:
+    adjustment = result.design.adjustment
+    if not any(candidate.reads_imaging for candidate in result.study.candidates.values()):
+        return []
+    sentences = []
+    if adjustment.harmonise:
+        sentences.append(
+            "Sites were harmonised by ComBat (Johnson et al. 2007), fitted on training features alone."
+        )
+    if adjustment.regress:
+        names = listing(adjustment.covariate_names, _MOST_LISTED)
+        sentences.append(f"Imaging features were regressed on {names} within the training set.")
+    return sentences
 
 
-def methods(result: Evaluation) -> tuple[str, list[str]]:
-    """The paragraph, and the references that it cites."""
-    counts = listing([f"{name} (n = {count})" for name, count in result.design.counts.items()], 50)
-    opening = f"The classes {counts} were told apart with eigenbrain {__version__}."
-    text = " ".join(
-        [opening, _features(result.design.cohort.description), *_models(result), *_validation(result)]
-    )
-    return text, [reference for key, reference in REFERENCES.items() if key in text]
+def _patterns(result: Evaluation) -> list[str]:
+    if result.explanation is None:
+        return []
+    return [
+        "Activation patterns (Haufe et al. 2014) are the correlations of features with the scores that "
+        "were held out within each training set, averaged over folds."
+    ]
+
+
+def methods_paragraph(result: Evaluation) -> str:
+    """What was done, and nothing else."""
+    sentences = [
+        _task(result.design),
+        *_inputs(result.design),
+        *_models(result),
+        *_adjustments(result),
+        *describe_statistics(result.study),
+        *_patterns(result),
+    ]
+    return " ".join(sentences)

@@ -1,67 +1,80 @@
 """Self-contained HTML pages. Users' text is escaped, and nothing is fetched."""
 
 from base64 import b64encode
-from collections import defaultdict
+from dataclasses import dataclass
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from eigenbrain.errors import listing
-from eigenbrain.report.methods import methods
-from eigenbrain.study.metrics.tables import METRIC_TITLES, with_interval
+from eigenbrain.report import predictions, tables
+from eigenbrain.report.methods import methods_paragraph
+from eigenbrain.report.references import references_in
 from eigenbrain.study.prediction import Prediction
 from eigenbrain.study.result import Evaluation
 from eigenbrain.version import __version__
 
 REPORT = "report.html"
-_MOST_NAMED = 500
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A figure, ready for a page."""
+
+    svg: bytes
+    caption: str
+
+    @property
+    def address(self) -> str:
+        """The image itself, as the source of an ``img``."""
+        return f"data:image/svg+xml;base64,{b64encode(self.svg).decode()}"
 
 
 def _render(template: str, **values: Any) -> bytes:
-    environment = Environment(
-        loader=PackageLoader("eigenbrain.report"), autoescape=True, undefined=StrictUndefined
-    )
+    loader = PackageLoader("eigenbrain.report")
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     return environment.get_template(template).render(version=__version__, **values).encode()
 
 
-def _by_reason(excluded: tuple[tuple[str, str], ...]) -> list[tuple[str, int, str]]:
-    names = defaultdict(list)
-    for name, reason in excluded:
-        names[reason].append(name)
-    return [(reason, len(own), listing(own, _MOST_NAMED)) for reason, own in names.items()]
+def _evaluation_tables(result: Evaluation) -> dict[str, tables.Table]:
+    headline = result.headline_metrics
+    by_site = headline.get("held_out_sites", {}).get("by_site", {})
+    return {
+        "census": tables.census_table(result.design),
+        "excluded": tables.exclusions_table(result.design.cohort.excluded),
+        "reading": tables.reading_table(result.design.cohort.inputs),
+        "models": tables.metrics_table("Model", result.metrics["models"]),
+        "comparisons": tables.comparisons_table(result),
+        "pairs": tables.pairs_table(result),
+        "inputs": tables.inputs_table(result),
+        "classes": tables.metrics_table("Class", headline.get("per_class", {})),
+        "sexes": tables.metrics_table("Sex", headline.get("by_sex", {}), counted=True),
+        "sites": tables.metrics_table("Site", by_site, counted=True),
+    }
 
 
-def evaluation_page(result: Evaluation, figures: dict[str, tuple[bytes, str]], title: str | None) -> bytes:
-    """``figures`` holds each SVG and its caption, by name."""
-    cohort, plan, (paragraph, references) = result.design.cohort, result.design.plan, methods(result)
+def evaluation_page(result: Evaluation, figures: dict[str, Drawn], title: str | None) -> bytes:
+    """The report of ``evaluate``, with some figures by name."""
+    paragraph = methods_paragraph(result)
     return _render(
         "evaluation.html",
-        title=title or f"Evaluation: {plan.label}",
+        title=title or f"Evaluation: {result.design.outcome.column}",
         result=result,
-        metrics=result.metrics,
-        titles={
-            key: name
-            for key, name in METRIC_TITLES.items()
-            if any(key in m for m in result.metrics["models"].values())
-        },
-        with_interval=with_interval,
-        census=cohort.census(plan.label, plan.site),
-        excluded=_by_reason(cohort.excluded),
-        schema=cohort.description,
-        figures={name: (b64encode(image).decode(), caption) for name, (image, caption) in figures.items()},
+        tables=_evaluation_tables(result),
+        figures=figures,
         paragraph=paragraph,
-        references=references,
+        references=references_in(paragraph),
     )
 
 
 def prediction_page(prediction: Prediction) -> bytes:
-    """Each subject's probabilities, flags and reasons."""
-    rows = prediction.predictions.to_dict("records")
+    """Each subject's prediction, flags and reasons."""
+    model = prediction.model
     return _render(
         "prediction.html",
         title="Predictions",
-        model=prediction.model,
-        notes=prediction.notes,
-        rows=list(zip(rows, prediction.flags, prediction.reasons)),
-        excluded=_by_reason(prediction.excluded),
+        prediction=prediction,
+        about=[predictions.model_sentence(model), predictions.assumption_sentence(model)],
+        subjects=predictions.predictions_table(prediction),
+        excluded=tables.exclusions_table(prediction.excluded),
+        reading=tables.reading_table(prediction.inputs),
     )

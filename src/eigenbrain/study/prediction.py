@@ -1,5 +1,6 @@
-"""A trained model on new subjects: probabilities, flags, and the regions behind each score."""
+"""A trained model on new subjects."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,24 +11,44 @@ from eigenbrain.arrays import Array
 from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.data.id_column import ID
 from eigenbrain.data.inputs import Input
-from eigenbrain.study.covariates import Adjustment, read_columns
-from eigenbrain.study.patterns import distances
+from eigenbrain.models.heads.linear import Head
+from eigenbrain.study.flags import flag_subjects
+from eigenbrain.study.reasons import Reason, find_reasons
 from eigenbrain.study.trained import TrainedModel
 
-#: Coverage is poor when it is this far below that of nineteen in twenty training subjects.
-COVERAGE_MARGIN = 0.02
-_REASONS = 5
+#: For a model of several inputs, the column that names those that a subject lacks.
+LACKING = "missing_inputs"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class Prediction:
-    """``predictions`` is a DataFrame with a row for each scan. ``flags`` and ``reasons`` follow its order."""
+    """What ``predict`` returns. Printing it gives the table.
 
-    model: TrainedModel
+    Attributes
+    ----------
+    predictions : DataFrame
+        A row for each scan: ``participant_id``, ``model``, ``predicted`` and ``flags``. Classes add
+        ``probability_<class>``, and ``score`` if there are two or they have an order. A number adds
+        ``lower`` and ``upper``, its 95% range. A model of several inputs adds ``missing_inputs``.
+    flags : list of list of str, of length n_scans
+        Why each row's prediction should not be trusted. Most rows have none.
+    reasons : list of list of (str, float), of length n_scans
+        The features that pull most toward each prediction, with their z-scores against the training set.
+        They are empty for a model that was saved from a bare estimator.
+    model : TrainedModel
+    inputs : dict of str to Input
+        The subjects' inputs, as they were read.
+    notes : list of str
+        What reading and aligning found odd, or assumed.
+    excluded : tuple of (str, str)
+        The ID of each row that was left out, and why.
+    """
+
     predictions: Any
     flags: list[list[str]]
-    #: The features that pull most toward the predicted class, each with its z-score against training.
-    reasons: list[list[tuple[str, float]]]
+    reasons: list[list[Reason]]
+    model: TrainedModel
+    inputs: Mapping[str, Input]
     notes: list[str]
     excluded: tuple[tuple[str, str], ...]
 
@@ -35,65 +56,54 @@ class Prediction:
         return repr(self.predictions)
 
 
-def _flags(model: TrainedModel, cohort: Cohort, inputs: dict[str, Input]) -> list[list[str]]:
-    flags: list[list[str]] = [[] for _ in cohort.ids]
-    adjustment = model.adjustment or Adjustment()
-    if adjustment.site and cohort.sheet.first_named(adjustment.site):
-        for own, site in zip(flags, adjustment.site_of(cohort.sheet)):
-            own += [f"unseen site ({site})"] * (site not in adjustment.sites)
-    if adjustment.covariates and (adjustment.regress or not model.parts.keys() & model.imaging.keys()):
-        for row in np.flatnonzero(np.isnan(read_columns(cohort, adjustment.covariates).values).any(1)):
-            flags[row].append("a covariate is empty or new, and was taken as average")
-    for name in inputs.keys() & model.imaging.keys():
-        profile, coverage = model.parts[name].profile, inputs[name].coverage
-        for row in np.flatnonzero(coverage < (profile.least_coverage if profile else 1) - COVERAGE_MARGIN):
-            flags[row].append(f"poor coverage ({coverage[row]:.0%} of regions)")
-        if profile:
-            for row in np.flatnonzero(distances(profile.departures(inputs[name])) > profile.farthest):
-                flags[row].append("unlike the training set")
-    return flags
+def _all_outputs(head: Head, evidence: Array) -> Array:
+    return np.hstack([evidence, head.scores(evidence), head.estimates(evidence)])
 
 
-def _reasons(measured: Input, departures: Array, patterns: Array) -> list[list[tuple[str, float]]]:
-    several = len(measured.description.features) > 1
-    style = "{} – {}" if measured.description.kind == "connectomes" else "{} ({})" if several else "{}"
-    names = measured.feature_names()
-    pulls = np.nan_to_num(departures.clip(-3, 3)) * patterns * np.abs(patterns)
-    return [
-        [
-            (style.format(*names[index]), float(own[index]))
-            for index in np.argsort(-pull)[:_REASONS]
-            if pull[index] > 0
-        ]
-        for own, pull in zip(departures, pulls)
-    ]
+def _lacking(model: TrainedModel, inputs: Mapping[str, Input], n_rows: int) -> list[list[str]]:
+    """For each row, the model's inputs that it does not have."""
+    lacking: list[list[str]] = [[] for _ in range(n_rows)]
+    for name in model.parts:
+        available = inputs[name].available if name in inputs else np.zeros(n_rows, dtype=bool)
+        for row in np.flatnonzero(~available):
+            lacking[row].append(name)
+    return lacking
 
 
-def apply_model(model: TrainedModel, cohort: Cohort) -> Prediction:
-    """Each subject is scored alone, so the rest of a batch changes nothing."""
-    notes: list[str] = []
-    inputs = model.inputs_of(cohort, notes)
-    both = model.finish_inputs(
-        inputs, cohort, lambda head, evidence: np.hstack([head.scores(evidence), head.estimates(evidence)])
-    )
-    width = len(next(iter(model.parts.values())).rule.head.offsets)
-    scores, estimates = both[:, :width], both[:, width:]
-    reasons: list[list[tuple[str, float]]] = [[] for _ in cohort.ids]
-    name = next(iter(inputs))
-    profile = model.parts[name].profile
-    if profile and width > 1:
-        reasons = _reasons(
-            inputs[name], profile.departures(inputs[name]), profile.pattern[estimates.argmax(1)]
-        )
-    flags = _flags(model, cohort, inputs)
-    if model.adjustment and model.adjustment.site and not cohort.sheet.first_named(model.adjustment.site):
-        notes.append(f"The sheet has no column {model.adjustment.site}, so unseen sites cannot be flagged.")
-    if any(model.parts[key].rule.head.drift and each.frames is None for key, each in inputs.items()):
+def _notes(model: TrainedModel, cohort: Cohort, inputs: Mapping[str, Input]) -> list[str]:
+    notes = []
+    site = model.adjustment.site if model.adjustment else None
+    if site and not cohort.sheet.first_named(site):
+        notes.append(f"The sheet has no column {site}, so unseen sites cannot be flagged.")
+    if any(model.parts[name].rule.head.drift and each.frames is None for name, each in inputs.items()):
         notes.append(
             "The model corrects for scan length, which these files do not give; an average length is assumed."
         )
+    return notes
+
+
+def apply_model(model: TrainedModel, cohort: Cohort) -> Prediction:
+    """Each subject is scored and checked alone, so the rest of a batch changes nothing."""
+    notes = list(cohort.notes)
+    inputs = model.inputs_of(cohort, notes)
+    outputs = model.finish_inputs(inputs, cohort, _all_outputs)
+    width = len(next(iter(model.parts.values())).rule.head.offsets)
+    evidence, scores, estimates = np.split(outputs, [width, 2 * width], axis=1)
+    lacking = _lacking(model, inputs, len(cohort))
+    flags = flag_subjects(model, cohort, inputs)
+
     columns = {ID: cohort.ids, "model": model.name} | model.outcome.predicted_columns(scores, estimates)
-    columns["flags"] = ["; ".join(own) for own in flags]
+    columns["flags"] = ["; ".join(row_flags) for row_flags in flags]
+    if len(model.parts) > 1:
+        columns[LACKING] = [", ".join(names) for names in lacking]
     if len(set(cohort.ids)) < len(cohort):
         columns["source"] = cohort.places
-    return Prediction(model, pd.DataFrame(columns), flags, reasons, [*cohort.notes, *notes], cohort.excluded)
+    return Prediction(
+        predictions=pd.DataFrame(columns),
+        flags=flags,
+        reasons=find_reasons(model, inputs, evidence=evidence, estimates=estimates),
+        model=model,
+        inputs=cohort.inputs,
+        notes=notes + _notes(model, cohort, inputs),
+        excluded=cohort.excluded,
+    )

@@ -12,8 +12,9 @@ from eigenbrain.data.id_column import ID
 from eigenbrain.formats.writing import table_bytes
 from eigenbrain.study.design import Design
 from eigenbrain.study.evaluation import MAIN, SITES, Study
-from eigenbrain.study.patterns import Explanation, explain_study, pattern_table
-from eigenbrain.study.pictures import ClassGraphs, EntropyViews, class_graphs, entropy_views
+from eigenbrain.study.explanation import Explanation, explain_study
+from eigenbrain.study.pictures.class_graphs import ClassGraphs, class_graphs
+from eigenbrain.study.pictures.entropy import EntropyViews, entropy_views
 from eigenbrain.study.provenance import provenance
 from eigenbrain.study.summary import summarise
 from eigenbrain.study.verdict import beats_chance, verdict
@@ -42,7 +43,7 @@ class Evaluation:
     predictions_by_site : DataFrame or None
         The same with each site held out.
     pattern : DataFrame or None
-        The headline model's activation pattern, with a row for each feature.
+        The headline model's activation pattern, with a row for each feature of each imaging input.
     """
 
     study: Study
@@ -104,7 +105,9 @@ class Evaluation:
     @cached_property
     def pattern(self) -> Any:
         """The headline model's activation pattern as a DataFrame, or None if it reads no imaging."""
-        return pattern_table(self.explanation, self.design)
+        if self.explanation is None:
+            return None
+        return self.explanation.table()
 
     @cached_property
     def class_graphs(self) -> ClassGraphs | None:

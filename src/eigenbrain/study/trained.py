@@ -12,6 +12,7 @@ from eigenbrain.data.alignment import pair_inputs
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import InputError, listing
+from eigenbrain.maps.profile import Profile
 from eigenbrain.models.catalogue import BY_TAG
 from eigenbrain.models.estimators.stacked import StackedClassifier, StackedRegressor
 from eigenbrain.models.faces import Finish
@@ -21,7 +22,6 @@ from eigenbrain.models.outcomes import Classes, Outcome
 from eigenbrain.models.stages import Rule
 from eigenbrain.storage.records import record
 from eigenbrain.study.covariates import Adjustment, read_columns
-from eigenbrain.study.patterns import Profile
 
 
 @record("part")

@@ -8,13 +8,13 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, listing
+from eigenbrain.maps.profile import make_profile
 from eigenbrain.models.catalogue import BY_TAG, RECOMMENDED
 from eigenbrain.models.estimators.stacked import StackedEstimator
 from eigenbrain.models.stages import StagedEstimator
 from eigenbrain.spelling import spelt
 from eigenbrain.study.candidates import Candidate, make_candidate, require_settings_used
 from eigenbrain.study.design import Design
-from eigenbrain.study.patterns import make_profile
 from eigenbrain.study.trained import TrainedModel, TrainedPart
 
 

@@ -73,12 +73,27 @@ class Input(ABC):
         """Its kind and size in a few words."""
 
     @abstractmethod
+    def in_words(self) -> str:
+        """What the values are, as a Methods text would put it after "The data were"."""
+
+    @abstractmethod
     def vectors(self) -> Array:
         """Each subject as plain features: ``(subjects, features)``, with NaN for a missing value."""
 
     @abstractmethod
     def feature_names(self) -> list[tuple[str, str]]:
         """A two-part name for each column of ``vectors``."""
+
+    def feature_title(self, name: tuple[str, str]) -> str:
+        """One of ``feature_names`` as a reader would say it."""
+        place, feature = name
+        if len(self.description.features) > 1:
+            return f"{place} ({feature})"
+        return place
+
+    def feature_regions(self) -> Array:
+        """The regions that each feature lies in or between: ``(features, 1 or 2)``."""
+        return np.arange(len(self.description.regions)).repeat(len(self.description.features))[:, None]
 
     @abstractmethod
     def aligned_to(self, trained: Description, notes: list[str]) -> "Input":

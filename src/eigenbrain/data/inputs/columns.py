@@ -10,7 +10,7 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.inputs.base import Input
 from eigenbrain.data.levels import spelling_key
 from eigenbrain.data.participants import Sheet
-from eigenbrain.errors import InputError
+from eigenbrain.errors import InputError, listing
 
 #: A column's levels, or None where it is numeric.
 Levels = tuple[str, ...] | None
@@ -29,6 +29,9 @@ class Columns(Input):
     def summary(self) -> str:
         return f"{len(self.description.regions)} sheet columns"
 
+    def in_words(self) -> str:
+        return f"the columns {listing(self.description.regions, 20)} of the participants' sheet"
+
     def vectors(self) -> Array:
         return np.asarray(self.values)
 
@@ -37,6 +40,12 @@ class Columns(Input):
         return [
             (name, level) for name, levels in columns for level in (("value",) if levels is None else levels)
         ]
+
+    def feature_title(self, name: tuple[str, str]) -> str:
+        column, level = name
+        if self.description.levels[self.description.regions.index(column)] is None:
+            return column
+        return f"{column} = {level}"
 
     def _present(self) -> Array:
         blocks = split_columns(self.values, self.description)

@@ -22,6 +22,9 @@ class Connectomes(Input):
     def summary(self) -> str:
         return f"connectomes, {len(self.description.regions)} regions"
 
+    def in_words(self) -> str:
+        return f"connectivity matrices of {len(self.description.regions)} regions"
+
     def vectors(self) -> Array:
         kind = str(self.description.matrices)
         vectors = np.stack([upper_triangle(as_strengths(matrix, kind)) for matrix in self.values])
@@ -33,6 +36,12 @@ class Connectomes(Input):
     def feature_names(self) -> list[tuple[str, str]]:
         titles = self.region_titles
         return [(titles[first], titles[second]) for first, second in zip(*np.triu_indices(len(titles), 1))]
+
+    def feature_title(self, name: tuple[str, str]) -> str:
+        return " – ".join(name)
+
+    def feature_regions(self) -> Array:
+        return np.column_stack(np.triu_indices(len(self.description.regions), 1))
 
     def _present(self) -> Array:
         return present_regions(self.values)

@@ -26,6 +26,9 @@ class Graphs(Input):
     def summary(self) -> str:
         return "graphs"
 
+    def in_words(self) -> str:
+        return "graphs, with nodes unrelated from one subject to the next"
+
     def vectors(self) -> Array:
         labels = self.description.node_labels
         return np.log1p([[*graph.counts(), *graph.indicators(labels).sum(0)] for graph in self.values])

@@ -11,6 +11,7 @@ from eigenbrain.data.alignment import feature_order, region_order, require_same_
 from eigenbrain.data.atlas import VoxelGrid
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs.base import Input
+from eigenbrain.errors import listing
 
 
 class Regional(Input):
@@ -21,6 +22,15 @@ class Regional(Input):
     def summary(self) -> str:
         n_regions, n_features = self.description.shape
         return f"regional, {n_regions} regions x {n_features} features"
+
+    def in_words(self) -> str:
+        description = self.description
+        words = f"values in {len(description.regions)} regions"
+        if len(description.features) > 1:
+            words += f", with the features {listing(description.features, 20)}"
+        if description.scaling in ("atlas-mean", "reference"):
+            words += f", from scans that were divided by {description.relative_to}"
+        return words
 
     def vectors(self) -> Array:
         return np.reshape(self.values, (len(self), -1))

@@ -14,8 +14,14 @@ from eigenbrain.study.result import Evaluation
 Plot = Callable[[Evaluation], Figure | None]
 #: Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-BLUE, VERMILION, GREY = COLOURS[0], COLOURS[1], "#767676"
-WIDE, THIRD = 9.0, 3.0
+BLUE = COLOURS[0]
+VERMILION = COLOURS[1]
+GREY = "#767676"
+#: Widths in inches: of the page, and of one of three figures in a row.
+WIDE = 9.0
+THIRD = 3.0
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "o^sDvP"
 _SETTINGS: Any = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -30,19 +36,41 @@ _SETTINGS: Any = {
 }
 
 
-def line_style(index: int) -> dict[str, Any]:
-    """A colour and a dash, so that lines differ in grey print too."""
-    return {"color": COLOURS[index % len(COLOURS)], "linestyle": ("-", "--", "-.", ":")[index % 4]}
+def colour(index: int) -> str:
+    """The colour of one of some things without an order."""
+    return COLOURS[index % len(COLOURS)]
 
 
-def point_style(index: int) -> dict[str, Any]:
-    return {"color": COLOURS[index % len(COLOURS)], "marker": "o^sDvP"[index % 6]}
+def dash(index: int) -> str:
+    """A dash to go with a colour, so that lines differ in grey print too."""
+    return _DASHES[index % len(_DASHES)]
+
+
+def marker(index: int) -> str:
+    """A marker to go with a colour."""
+    return _MARKERS[index % len(_MARKERS)]
+
+
+def class_colour(result: Evaluation, label: int) -> Any:
+    """A class's colour in every figure. Stages run from light to dark."""
+    if result.design.outcome.kind != "ordered":
+        return colour(label)
+    lateness = label / (len(result.design.counts) - 1)
+    return mpl.colormaps["viridis"](0.8 * (1 - lateness))
 
 
 def short(text: str, most: int = 34) -> str:
     """Printable text that fits beside an axis."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+    if len(text) <= most:
+        return text
+    half = most // 2
+    return f"{text[:half]}…{text[1 - half :]}"
+
+
+def class_names(result: Evaluation, most: int = 34) -> list[str]:
+    """The classes in the outcome's order, shortened."""
+    return [short(str(name), most) for name in result.design.counts]
 
 
 def canvas(
@@ -65,11 +93,9 @@ def styled(plot: Plot) -> Plot:
 
 
 def svg(figure: Figure) -> bytes:
+    """A figure as SVG, with nothing in it that differs between runs."""
+    buffer = io.BytesIO()
     with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # A glyph that the measuring font lacks is drawn by the browser.
-        figure.savefig(
-            buffer := io.BytesIO(),
-            format="svg",
-            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
-        )
+        figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     return buffer.getvalue()

@@ -1,0 +1,100 @@
+"""Figures for any outcome: models, inputs and sites side by side, and permutations."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from eigenbrain.report.plots.style import BLUE, GREY, VERMILION, WIDE, canvas, short, styled
+from eigenbrain.report.tables import count_persons
+from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table
+from eigenbrain.study.result import Evaluation
+
+#: Metrics by the title of their row.
+Rows = Mapping[str, Mapping[str, Any]]
+
+
+def _forest(axes: Any, rows: Rows, *, metric: str, title: str, chance: float | None) -> None:
+    for place, metrics in enumerate(rows.values()):
+        if metric in metrics:
+            axes.plot(metrics["intervals"].get(metric, [np.nan] * 2), [place, place], color=BLUE)
+            axes.plot(metrics[metric], place, "o", color=BLUE)
+    if chance is not None:
+        axes.axvline(chance, color=GREY, linestyle=":")
+    axes.set_yticks(range(len(rows)), [short(name) for name in rows])
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"{title}, with 95% interval")
+
+
+def _two_panels(rows: Rows) -> tuple[Figure, Any]:
+    return canvas(WIDE, 0.8 + 0.23 * len(rows), columns=2, sharey=True)
+
+
+def _chances(result: Evaluation) -> dict[str, float]:
+    """What metrics come to without any signal, where that is a fixed number."""
+    chances = {"auc": 0.5, "r": 0.0, "r2": 0.0, "kappa": 0.0, "spearman": 0.0}
+    if result.design.counts:
+        chances["balanced_accuracy"] = 1 / len(result.design.counts)
+    return chances
+
+
+def _forests(result: Evaluation, rows: Rows) -> Figure:
+    figure, panels = _two_panels(rows)
+    for axes, metric in zip(panels, metric_table(result.design.outcome).compared):
+        chance = _chances(result).get(metric)
+        _forest(axes, rows, metric=metric, title=METRIC_TITLES[metric], chance=chance)
+        if chance is None:
+            axes.set_xlim(left=0)
+        else:
+            axes.set_xlim(right=1.01)
+    return figure
+
+
+@styled
+def plot_models(result: Evaluation) -> Figure:
+    """Every model on the same folds. A dotted line is chance."""
+    return _forests(result, result.metrics["models"])
+
+
+@styled
+def plot_inputs(result: Evaluation) -> Figure | None:
+    """Each input of the headline model: alone, in those who have it, and what it adds to the others."""
+    inputs = result.headline_metrics.get("inputs")
+    if not inputs:
+        return None
+    metric = metric_table(result.design.outcome).added
+    title = METRIC_TITLES[metric]
+    figure, (left, right) = _two_panels(inputs)
+    _forest(left, inputs, metric="alone", title=f"{title} alone", chance=_chances(result)[metric])
+    left.set_xlim(right=1.01)
+    _forest(right, inputs, metric="added", title=f"Added {title}", chance=0)
+    return figure
+
+
+@styled
+def plot_sites(result: Evaluation) -> Figure | None:
+    """The headline model on each site, trained on the other sites. A dotted line is chance."""
+    overall = result.headline_metrics.get("held_out_sites", {})
+    if not overall.get("by_site"):
+        return None
+    rows = {f"{site} (n = {count_persons(metrics)})": metrics for site, metrics in overall["by_site"].items()}
+    return _forests(result, rows | {"All sites": overall})
+
+
+@styled
+def plot_permutations(result: Evaluation) -> Figure | None:
+    """The headline model when the whole procedure is repeated on shuffled outcomes."""
+    null = result.study.null_values.get(result.study.headline)
+    table = metric_table(result.design.outcome)
+    metrics = result.headline_metrics
+    if null is None or table.main not in metrics:
+        return None
+    lowest = 2 * table.chance - 1
+    figure, axes = canvas(WIDE, 2.2)
+    bins = np.linspace(lowest, 1, 101)
+    axes.hist(null, bins, color=BLUE, histtype="stepfilled", label=f"{len(null)} permutations")
+    label = f"True outcomes, p = {metrics['p_value']:.3g}"
+    axes.axvline(metrics[table.main], color=VERMILION, linestyle="--", label=label)
+    axes.set(xlabel=METRIC_TITLES[table.main], ylabel="Permutations", xlim=(lowest, 1.01))
+    axes.legend(loc="upper left")
+    return figure

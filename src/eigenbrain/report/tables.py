@@ -1,0 +1,139 @@
+"""The report's tables, as text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eigenbrain.data.inputs import Input
+from eigenbrain.errors import by_reason, listing
+from eigenbrain.study.design import Design
+from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table, with_interval
+from eigenbrain.study.result import Evaluation
+
+_MOST_NAMED = 500
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A cell that holds a figure, with its interval below it."""
+
+    value: str
+    interval: str
+
+
+Row = Sequence[str | Figures]
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table without rows is not shown. The first cell of a row is its title."""
+
+    header: Sequence[str]
+    rows: Sequence[Row]
+
+
+def count_persons(metrics: Mapping[str, Any]) -> int:
+    """How many persons some metrics are of."""
+    persons = metrics["persons"]
+    if isinstance(persons, Mapping):
+        return int(sum(persons.values()))
+    return int(persons)
+
+
+def _metric_cell(metrics: Mapping[str, Any], name: str) -> Figures:
+    value, _, ends = with_interval(dict(metrics), name).partition(" ")
+    return Figures(value, ends.strip("()"))
+
+
+def _difference_cell(gap: Mapping[str, Any] | None) -> Figures:
+    if gap is None:
+        return Figures("-", "")
+    low, high = gap["interval"]
+    return Figures(f"{gap['difference']:+.3f}", f"{low:+.3f} to {high:+.3f}")
+
+
+def metrics_table(heading: str, rows: Mapping[str, Mapping[str, Any]], *, counted: bool = False) -> Table:
+    """Every metric that any of the rows has. With ``counted``, their persons too."""
+    names = [name for name in METRIC_TITLES if any(name in metrics for metrics in rows.values())]
+    header = [heading, *(METRIC_TITLES[name] for name in names)]
+    if counted:
+        header.insert(1, "Persons")
+    body = []
+    for title, metrics in rows.items():
+        cells: list[str | Figures] = [title, *(_metric_cell(metrics, name) for name in names)]
+        if counted:
+            cells.insert(1, str(count_persons(metrics)))
+        body.append(cells)
+    return Table(header, body)
+
+
+def comparisons_table(result: Evaluation) -> Table:
+    """The headline model less each other model."""
+    names = metric_table(result.design.outcome).compared
+    rows: list[Row] = [
+        [f"{pair['first']} − {pair['second']}", *(_difference_cell(pair.get(name)) for name in names)]
+        for pair in result.metrics["comparisons"]
+        if pair["first"] == result.study.headline
+    ]
+    return Table(["Paired difference", *(METRIC_TITLES[name] for name in names)], rows)
+
+
+def pairs_table(result: Evaluation) -> Table:
+    """Each model's AUC between every two classes."""
+    by_model = {
+        model: metrics["pairwise_auc"] | {"intervals": metrics["intervals"]["pairwise_auc"]}
+        for model, metrics in result.metrics["models"].items()
+        if "pairwise_auc" in metrics
+    }
+    pairs = result.headline_metrics.get("pairwise_auc", {})
+    rows = [[pair, *(_metric_cell(aucs, pair) for aucs in by_model.values())] for pair in pairs]
+    return Table(["AUC between", *by_model], rows)
+
+
+def inputs_table(result: Evaluation) -> Table:
+    """Each input of the headline model alone, and what it adds to the others."""
+    title = METRIC_TITLES[metric_table(result.design.outcome).added]
+    rows = []
+    for name, figures in result.headline_metrics.get("inputs", {}).items():
+        summary = result.design.inputs[name].summary()
+        n_persons = str(count_persons(figures["metrics_alone"]))
+        rows.append(
+            [name, summary, n_persons, _metric_cell(figures, "alone"), _metric_cell(figures, "added")]
+        )
+    return Table(["Input", "Holds", "Persons", f"{title} alone", f"Added {title}"], rows)
+
+
+def census_table(design: Design) -> Table:
+    """Who took part, with the classes in the outcome's order; or with the spread of a number."""
+    outcome = design.outcome
+    label = outcome.column if design.counts else None
+    census = design.cohort.census(label, design.adjustment.site, columns=design.adjustment.covariate_names)
+    order = list(range(len(census.header)))
+    if set(design.counts) == set(census.header[1:]):
+        order = [0, *(census.header.index(name, 1) for name in design.counts)]
+    rows = [[row[column] for column in order] for row in census.rows]
+    if not design.counts and outcome.describe().casefold() != "age":  # The census has age in any case.
+        low, median, high = np.quantile(design.targets.values, [0, 0.5, 1])
+        rows.insert(1, [f"{outcome.describe()}: median (range)", f"{median:.4g} ({low:.4g} to {high:.4g})"])
+    return Table([census.header[column] for column in order], rows)
+
+
+def reading_table(inputs: Mapping[str, Input]) -> Table:
+    """What the reader took for what."""
+    rows = [
+        [name, choice.topic, choice.value, choice.basis]
+        for name, measured in inputs.items()
+        for choice in measured.choices
+    ]
+    if len(inputs) == 1:
+        return Table(["", "Taken as", "Basis"], [row[1:] for row in rows])
+    return Table(["Input", "", "Taken as", "Basis"], rows)
+
+
+def exclusions_table(excluded: Iterable[tuple[str, str]]) -> Table:
+    """Who was left out, by reason."""
+    groups = by_reason(excluded)
+    rows = [[reason, str(len(names)), listing(names, _MOST_NAMED)] for reason, names in groups.items()]
+    return Table(["Left out because", "Count", "IDs"], rows)

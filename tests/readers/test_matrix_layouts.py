@@ -250,3 +250,18 @@ def test_columns_that_describe_the_regions_of_a_matrix_are_set_aside(tmp_path):
 
     cohort = Cohort.read(PEOPLE, connectomes=save_each(tmp_path, "{id}.tsv", save, MATRICES))
     assert np.allclose(cohort.data, MATRICES)
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_a_variable_for_each_id(tmp_path, name):
+    SAVERS[name](tmp_path / name, dict(zip(IDS[::-1], BACKWARDS)) | {"regions": NAMES})
+    cohort = Cohort.read(PEOPLE, connectomes=tmp_path / name)
+    assert np.allclose(cohort.data, MATRICES)
+    assert list(cohort.regions) == NAMES
+
+
+def test_a_matrix_of_bipolar_channels_is_no_table_of_edges(tmp_path):
+    channels = ["F3-C3", "F3-P3", "C3-P3"]
+    tables = (pd.DataFrame(matrix[:3, :3], channels, channels) for matrix in MATRICES)
+    pattern = save_each(tmp_path, "{id}.csv", lambda path, table: table.to_csv(path), tables)
+    assert np.allclose(Cohort.read(PEOPLE, connectomes=pattern).data, MATRICES[:, :3, :3])

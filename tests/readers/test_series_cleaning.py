@@ -153,6 +153,12 @@ def test_a_lone_gap_is_a_censored_frame(tmp_path, place, filler):
     assert choices(cohort, "Frames censored") == ["with a missing value: 1 in all, from 1 of 4 scans"]
 
 
+def test_empty_first_frames_are_not_taken_for_the_header(tmp_path):
+    series = SERIES.copy()
+    series[:, :2] = np.nan
+    assert np.allclose(Cohort.read(PEOPLE, **files(tmp_path, series)).data, correlations(SERIES[:, 2:]))
+
+
 def test_one_empty_cell_in_each_patients_series_does_not_reveal_the_label(tmp_path):
     scans = simulate_series(n_scans=60, n_frames=100)
     scans[::2, 17, 3] = np.nan

@@ -79,7 +79,9 @@ def read_edge_table(grid: Grid) -> Stored | None:
     """Scans x regions x regions, with the other columns as lists. None if the headings are not edges."""
     width = max(map(extent, grid.rows[:20]))
     header = next(row for row in grid.rows if extent(row) >= width - 1)
-    if not _find_pairs([tidy(cell) for cell in header[: extent(header)]]):
+    headings = [tidy(cell) for cell in header[: extent(header)]]
+    is_matrix = tidy(grid.rows[-1][0]) in headings
+    if is_matrix or not _find_pairs(headings):
         return None
     table = read_table(grid.path)
     pairs = _find_pairs(table.header)

@@ -14,7 +14,7 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.formats.conn import read_conn
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.variables import UNREADABLE, Variable, Wanted, read_variable, require_size
+from eigenbrain.formats.variables import UNREADABLE, Variable, Wanted, read_variable, require_size, stacked
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 
@@ -125,15 +125,6 @@ def _hdf_node(item: Any) -> Node:
     return Variable("numbers", item.shape[::-1], lambda: item[()].T)
 
 
-def _stacked(cells: list[Variable]) -> Array:
-    """An array in each element. An empty cell, which is a subject without data, keeps its place."""
-    require_within("bytes of array data", 8 * sum(np.prod(cell.shape, dtype=float) for cell in cells))
-    stack = np.empty(len(cells), dtype=object)
-    for place, cell in enumerate(cells):
-        stack[place] = cell.read()
-    return stack
-
-
 def _joined(cells: list[Variable]) -> Variable:
     """The cells of a cell array as one variable."""
     filled = [cell for cell in cells if 0 not in cell.shape]
@@ -147,7 +138,7 @@ def _joined(cells: list[Variable]) -> Variable:
     if len(vectors) == len(cells) and len({cell.shape for cell in cells}) == 1:
         shape = (max(cells[0].shape), len(cells))
         return Variable("columns", shape, lambda: np.column_stack([cell.read().ravel() for cell in cells]))
-    return Variable("stack", (len(cells), *filled[0].shape), partial(_stacked, cells))
+    return Variable("stack", (len(cells), *filled[0].shape), partial(stacked, cells))
 
 
 def _flattened(name: str, node: Node) -> Iterator[tuple[str, Variable]]:

@@ -54,7 +54,8 @@ def _holds_data(row: Sequence[str], width: int) -> bool:
     if is_comment(row) or is_short_remark:
         return False
     sample = row[1:9] or row
-    return 2 * sum(map(is_text, sample)) < len(sample) and any(map(is_number, row))
+    has_value = any(cell.strip() and not is_text(cell) for cell in row)
+    return has_value and 2 * sum(map(is_text, sample)) < len(sample)
 
 
 def _starts_with_numeric_header(rows: Rows, square: bool) -> bool:

@@ -1,7 +1,8 @@
 """Files of several named arrays: which is wanted, and what the others say about it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 from typing import Literal
 
@@ -51,11 +52,13 @@ Variables = Mapping[str, Variable]
 class Wanted:
     """The variable of this ``name``; without one, the only variable whose shape ``fits``.
 
-    ``fits`` are tests in falling order of preference. The first that any variable passes decides.
+    ``fits`` are tests in falling order of preference. The first that any variable passes decides. Where a
+    whole cohort is wanted, variables whose names pass ``is_id`` make a stack.
     """
 
     fits: tuple[Callable[[Shape], bool], ...]
     name: str | None
+    is_id: Callable[[str], bool] | None = None
 
 
 def require_size(shape: Shape) -> None:
@@ -95,8 +98,33 @@ def _choose(variables: Variables, wanted: Wanted) -> str:
     raise InputError(cause, "Name one with --variable.")
 
 
+def stacked(parts: Sequence[Variable]) -> Array:
+    """An array in each element. An empty part, which is a subject without data, keeps its place."""
+    require_within("bytes of array data", 8 * sum(prod(part.shape) for part in parts))
+    stack = np.empty(len(parts), dtype=object)
+    for place, part in enumerate(parts):
+        stack[place] = part.read()
+    return stack
+
+
+def _with_keyed_stack(variables: Variables, is_id: Callable[[str], bool]) -> Variables:
+    """Where each subject's array goes by that subject's ID, the same variables as one stack and its IDs."""
+    arrays = {name: each for name, each in variables.items() if each.holds == "numbers" and not each.is_list}
+    ids = np.array([name.rpartition(".")[2] for name in arrays])
+    if sum(map(is_id, ids.tolist())) < 2:
+        return variables
+    parts = list(arrays.values())
+    others = {name: each for name, each in variables.items() if name not in arrays}
+    return others | {
+        "scans by ID": Variable("stack", (len(parts), *parts[0].shape), partial(stacked, parts)),
+        "ids": Variable("text", ids.shape, lambda: ids),
+    }
+
+
 def read_variable(variables: Variables, wanted: Wanted) -> Stored:
     """The wanted array, with every list beside it."""
+    if wanted.is_id and not wanted.name:
+        variables = _with_keyed_stack(variables, wanted.is_id)
     name = _choose(variables, wanted)
     chosen = variables[name]
     require_size(chosen.shape)

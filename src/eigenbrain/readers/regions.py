@@ -92,7 +92,8 @@ def with_atlas(description: Description, stated: Description | None) -> Descript
     if places is None:
         strays = [name for name in description.regions if _places_in(atlas, [name]) is None]
         cause = f"The region {(strays or description.regions)[0]!r} is not in the atlas"
-        raise InputError(cause, "Give its names with --atlas-labels, or no --atlas.")
+        remedy = "Give the atlas's names with --atlas-labels, or no --atlas; if it is no region, --drop it."
+        raise InputError(cause, remedy)
     return _on_atlas(description, stated, atlas, places)
 
 

@@ -1,6 +1,6 @@
 """One file for a whole cohort: whose each entry is, and what the lists beside an array name."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.files import opening
@@ -139,6 +139,12 @@ def stack_scans(reading: Reading, path: str, stored: Stored, count: int) -> tupl
         for place, identifier in enumerate(_lists_of_length(stored, count)[id_key])
     ]
     return reading.join(items, path, "entry"), id_key
+
+
+def id_test(reading: Reading) -> Callable[[str], bool]:
+    """A test of whether a name is one of the sheet's IDs."""
+    in_sheet = set(map(loose, reading.sheet.ids))
+    return lambda name: loose(name) in in_sheet
 
 
 def stack_sizes(reading: Reading, stored: Stored) -> set[int]:

@@ -1,5 +1,7 @@
 """One file of connectivity, in any format."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from eigenbrain.arrays import Array
@@ -35,12 +37,13 @@ def _holds_rows_of_vectors(shape: Shape) -> bool:
     return _holds_vectors(shape) and len(shape) == 2 and min(shape) > 1
 
 
-def read_matrix_file(path: PathLike, variable: str | None = None) -> Stored | Edges:
+def read_matrix_file(
+    path: PathLike, variable: str | None = None, is_id: Callable[[str], bool] | None = None
+) -> Stored | Edges:
     """A matrix, a stack, vectors of edges or an edge list, as the file holds it."""
+    wanted = Wanted((holds_matrices, _holds_rows_of_vectors, _holds_vectors), variable, is_id)
     with opening(path, "a matrix"):
-        stored = read_container(
-            path, Wanted((holds_matrices, _holds_rows_of_vectors, _holds_vectors), variable)
-        )
+        stored = read_container(path, wanted)
         if stored:
             return stored
         grid = read_grid(path)

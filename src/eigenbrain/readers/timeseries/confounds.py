@@ -135,7 +135,7 @@ def _displacement(table: _Columns, cleaning: Cleaning, is_required: bool) -> tup
         "so no frame can be censored"
     )
     remedy = f"Add a column {DISPLACEMENT}, or give SPM's rp_*.txt or FSL's .par under such a name."
-    raise InputError(cause, f"{remedy} A study without --fd-limit censors nothing here.")
+    raise InputError(cause, f"{remedy} Without --fd-limit, a new study runs uncensored.")
 
 
 def read_confounds(path: PathLike, cleaning: Cleaning, must_censor: bool = False) -> Confounds:

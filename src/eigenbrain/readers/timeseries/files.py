@@ -16,7 +16,7 @@ from eigenbrain.formats.variables import Shape, Wanted
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.readers.patterns import has_placeholder
 from eigenbrain.readers.reading import Reading, Scan
-from eigenbrain.readers.stacks import region_names, require_fitting_names, stack_scans, stack_sizes
+from eigenbrain.readers.stacks import id_test, region_names, require_fitting_names, stack_scans, stack_sizes
 
 
 def _is_series(shape: Shape) -> bool:
@@ -72,7 +72,8 @@ def _entries(reading: Reading, stored: Stored) -> Array:
 
 
 def _from_stack(reading: Reading, path: str) -> dict[Scan, Stored]:
-    stored = read_container(path, Wanted((lambda shape: len(shape) == 3,), reading.options.variable))
+    wanted = Wanted((lambda shape: len(shape) == 3,), reading.options.variable, id_test(reading))
+    stored = read_container(path, wanted)
     if stored is None or not (stored.is_stack or stored.values.ndim == 3):
         cause = f"The pattern {path} has no {{id}}, and is no stack of series"
         raise InputError(cause, "Write {id} where the subject's ID goes, in quotes.")

@@ -6,9 +6,10 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import read_tsv, sheet
+from helpers import read_tsv, save_image, sheet
 
-from eigenbrain.simulate import simulate_regional, simulate_series
+from eigenbrain import load_model
+from eigenbrain.simulate import simulate_atlas, simulate_regional, simulate_scan, simulate_series
 
 IDS = [f"s{n:02}" for n in range(30)]
 INPUTS = ["--timeseries", "a=a/{id}.npy", "--timeseries", "b=b/{id}.npy", "--regional", "mri=mri.csv"]
@@ -84,3 +85,28 @@ def test_check_refuses_doubtful_options(run, words, named):
 def test_a_path_that_holds_an_equals_sign_is_a_path(run, tmp_path):
     (tmp_path / "a").rename("atlas=aal")
     assert "Read 30 scans" in run("check", "p.csv", "--timeseries", "atlas=aal/{id}.npy")
+
+
+def test_an_unnamed_option_serves_only_the_inputs_that_it_fits(run, tmp_path):
+    atlas, affine = simulate_atlas(6, 12)
+    save_image("atlas.nii", atlas, affine)
+    generator = np.random.default_rng(0)
+    for seed, name in enumerate(IDS):
+        save_image(f"{name}_fdg.nii", simulate_scan(atlas, generator.normal(1, 0.1, 6), seed), affine)
+        save_image(
+            f"{name}_rest.nii", generator.normal(100, 1, (*atlas.shape, 40)).astype(np.float32), affine
+        )
+    inputs = ["p.csv", "--images", "pet={id}_fdg.nii", "--regional", "mri.csv", "--atlas", "atlas.nii"]
+    shared = ["--images", "bold={id}_rest.nii", "--reference", "1,2", "--connectivity", "partial"]
+    run("evaluate", *inputs, *shared, "--target", "mmse", *QUICK, "--no-report", "--out", "first")
+    run(*shlex.split(json.loads((tmp_path / "first/metrics.json").read_text())["command"])[1:], "--no-report")
+    assert read_tsv("results/predictions.tsv").equals(read_tsv("first/predictions.tsv"))
+    run("train", *inputs, *shared, "--target", "mmse", "--out", "model")
+    imaging = load_model("model").imaging
+    assert (imaging["pet"].scaling, imaging["bold"].connectivity, imaging["regional"].atlas) == (
+        "reference",
+        "partial",
+        None,
+    )
+    idle = ["--images", "again={id}_fdg.nii", "--low-pass", "0.1"]
+    assert "--low-pass fits none of the inputs" in run("check", *inputs, *idle, status=2)

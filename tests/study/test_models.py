@@ -142,3 +142,12 @@ def test_weak_z_values_are_read_alike_alone_and_in_a_batch():
     assert np.allclose(
         model.predict_proba(Cohort.from_arrays(z[1:2], like=model)), model.predict_proba(cohort)[1]
     )
+
+
+def test_a_model_of_whole_headings_takes_a_table_that_was_read_as_regions_and_features():
+    X, y = simulated("regional")
+    headings = [f"{region} {feature}" for region in NAMES for feature in ("volume", "thickness")]
+    model = trained(Cohort.from_arrays(X.reshape(30, -1), {"group": y}, regions=headings, columns="*"))
+    split = Cohort.from_arrays(X[:, ::-1], regions=NAMES[::-1], features=("volume", "thickness"))
+    assert model.imaging["regional"].regions == tuple(headings)
+    assert np.allclose(model.predict_proba(split), model.predict_proba(X.reshape(30, -1)))

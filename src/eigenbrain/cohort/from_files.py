@@ -126,6 +126,13 @@ def _record_id_column(reading: Reading) -> None:
     reading.record("ID column", reading.id_name, basis)
 
 
+def _require_shared_options_used(readings: list[Reading]) -> None:
+    served = {name for each in readings for name in each.options.shared if name not in each.declined}
+    idle = sorted({name for each in readings for name in each.options.shared} - served)
+    if idle:
+        raise InputError(f"{listing(map(flag, idle))} fits none of the inputs", "Leave it out.")
+
+
 def gather_files(source: Source, findings: Findings, like: Mapping[str, Description] | None) -> Gathered:
     """Read every input. ``like`` describes a model's inputs, when subjects are read for one."""
     sheet = open_sheet(source)
@@ -153,5 +160,6 @@ def gather_files(source: Source, findings: Findings, like: Mapping[str, Descript
         sheet = reading.sheet  # A reader may find that some columns must not be used.
     if len(loaded) < len(readings):
         findings.raise_problems()
+    _require_shared_options_used(list(readings.values()))
     gathered = audit(_join(readings, loaded, reading), findings)
     return _without_empty_scans(gathered, reading)

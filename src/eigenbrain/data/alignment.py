@@ -8,6 +8,7 @@ from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.description import Description
 from eigenbrain.data.names import FEATURES, VALUE, numbered, order_by_name
 from eigenbrain.errors import InputError, listing
+from eigenbrain.formats.layouts import recognised_keys
 
 _SAME_OPTIONS = "Leave the option out, so that the model's own is used; in Python, read with like=model."
 #: The share of voxels in which two copies of one reference mask may differ.
@@ -131,3 +132,21 @@ def feature_order(new: Description, trained: Description, notes: list[str]) -> l
         return [0]
     cause = f"The model needs the features {listing(wanted)}, not {listing(offered)}"
     raise InputError(cause, "Give the same ones.")
+
+
+def _places_of_headings(new: Description, trained: Description) -> Array | None:
+    """Regions x 2 places, for a model that knows whole headings such as "lh cuneus volume" as its regions."""
+    if len(trained.features) > 1 or not _is_unnamed(trained.features) or _is_unnamed(new.features):
+        return None
+    keys = recognised_keys(trained.regions, None)
+    if not all(key.region in new.regions and key.feature in new.features for key in keys):
+        return None
+    return np.array([(new.regions.index(key.region), new.features.index(str(key.feature))) for key in keys])
+
+
+def value_places(new: Description, trained: Description, notes: list[str]) -> tuple[Array, Array]:
+    """The new region and the new feature of each training value. Both broadcast to regions x features."""
+    places = _places_of_headings(new, trained)
+    if places is not None:
+        return places[:, :1], places[:, 1:]
+    return region_order(new, trained, notes)[:, None], np.array(feature_order(new, trained, notes))

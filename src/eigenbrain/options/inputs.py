@@ -132,6 +132,12 @@ class InputOptions:
         metavar="SECONDS",
         type="number",
     )
+    #: The options that came without a name and went to other inputs too, and so need not fit this one.
+    shared: tuple[str, ...] = ()
+
+    def given_alone(self, names: Iterable[str]) -> list[str]:
+        """Those of some options that were set for this input alone."""
+        return [name for name in self.given(names) if name not in self.shared]
 
     def given(self, names: Iterable[str]) -> list[str]:
         """Those of some options that were set."""

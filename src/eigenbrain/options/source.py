@@ -73,6 +73,8 @@ def _tie(option_name: str, values: Mapping[str, Any], inputs: dict[str, dict[str
             raise InputError(cause, "Leave it out.")
         for other in served:
             inputs[other][option_name] = value
+            if len(served) > 1:
+                inputs[other]["shared"] = (*inputs[other].get("shared", ()), option_name)
 
 
 def make_source(participants: Any, arguments: Mapping[str, Any]) -> Source:

@@ -72,6 +72,8 @@ class Reading:
     choices: list[Choice] = field(default_factory=list)
     #: Why each ID that lacks this input does, where there are other inputs.
     lacking: dict[str, str] = field(default_factory=dict)
+    #: The shared options that turned out not to fit this input.
+    declined: set[str] = field(default_factory=set)
     #: The rows that were reported as having no data, so that several tables report each once.
     _unmatched: set[int] = field(default_factory=set, init=False)
 

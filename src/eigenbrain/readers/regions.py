@@ -54,6 +54,11 @@ def _places_in(atlas: Atlas, regions: Sequence[str]) -> list[int] | None:
     return None
 
 
+def is_in_atlas(description: Description, atlas: Atlas) -> bool:
+    """Whether every region is one of an atlas's."""
+    return _places_in(atlas, description.regions) is not None
+
+
 def _on_atlas(description: Description, source: Description, atlas: Atlas, places: list[int]) -> Description:
     return replace(
         description,

@@ -70,7 +70,7 @@ def _fmri_files() -> Files:
 
 
 def _clinical_files(ids: list[str], stages: Array) -> Files:
-    """A sheet with a memory score that falls with the stage, and cortical thickness that falls with it too."""
+    """A sheet with a memory score, and a table of cortical thickness. Both fall with the stage."""
     generator = np.random.default_rng(1)
     severity = np.searchsorted(STAGES, stages)
     memory = generator.normal(26 - 3 * severity, 2).round().astype(int)

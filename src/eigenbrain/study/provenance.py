@@ -12,7 +12,7 @@ import numpy as np
 from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.digests import fingerprint
 from eigenbrain.options.declaration import declared, names_of
-from eigenbrain.options.inputs import APPLICABLE, InputOptions, is_given
+from eigenbrain.options.inputs import APPLICABLE, is_given
 from eigenbrain.options.plan import Plan
 from eigenbrain.options.source import Source
 from eigenbrain.spelling import flag
@@ -61,17 +61,21 @@ def _study_options(plan: Plan) -> dict[str, Any]:
     return options
 
 
-def _input_words(name: str, options: InputOptions, is_alone: bool) -> list[str]:
-    words = []
-    for key, value in _given(options).items():
-        needs_name = name != options.form if key in APPLICABLE else not is_alone
-        prefix = f"{name}=" if needs_name else ""
-        if value is True:
-            words.append(flag(key))
-            continue
-        for item in options.tables if key == "regional" else [value]:
-            words += [flag(key), prefix + _typed(item)]
-    return words
+def _input_words(source: Source) -> list[str]:
+    """The options of every input, each named only where it has to be."""
+    words: list[str] = []
+    unnamed: dict[str, Any] = {}
+    for name, options in source.inputs.items():
+        for key, value in _given(options).items():
+            if key in APPLICABLE:
+                prefix = "" if name == key else f"{name}="
+                files = options.tables or [value]
+                words += [word for file in files for word in (flag(key), f"{prefix}{file}")]
+            elif len(source.inputs) == 1 or key in options.shared or value is True:
+                unnamed[key] = value
+            else:
+                words += [flag(key), f"{name}={_typed(value)}"]
+    return words + [word for key, value in unnamed.items() for word in _option_words(key, value)]
 
 
 def _option_words(name: str, value: Any) -> list[str]:
@@ -96,8 +100,7 @@ def command_line(source: Source, plan: Plan) -> str:
     words = ["eigenbrain", "evaluate"]
     if source.participants:
         words.append(str(source.participants))
-    for name, input_options in source.inputs.items():
-        words += _input_words(name, input_options, is_alone=len(source.inputs) == 1)
+    words += _input_words(source)
     for name, value in (_given(source) | options).items():
         words += _option_words(name, value)
     return shlex.join([*words, "--out", "results"])

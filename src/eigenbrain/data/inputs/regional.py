@@ -7,7 +7,7 @@ from typing import ClassVar, Self, cast
 import numpy as np
 
 from eigenbrain.arrays import Array, Kind
-from eigenbrain.data.alignment import feature_order, region_order, require_same_making
+from eigenbrain.data.alignment import require_same_making, value_places
 from eigenbrain.data.atlas import VoxelGrid
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs.base import Input
@@ -57,10 +57,9 @@ class Regional(Input):
 
     def aligned_to(self, trained: Description, notes: list[str]) -> "Regional":
         require_same_making(self.description, trained)
-        regions = region_order(self.description, trained, notes)
-        features = feature_order(self.description, trained, notes)
+        regions, features = value_places(self.description, trained, notes)
         return Regional(
-            values=self.values[:, regions[:, None], features],
+            values=self.values[:, regions, features],
             description=trained.without_voxels(),
             places=self.places,
             choices=self.choices,

@@ -91,7 +91,7 @@ def _recognised_use(reading: Reading, files: Mapping[Scan, ScanFile]) -> Use:
     unclear = [scan for scan, file in files.items() if file.evident_use is None]
     if not unclear or any(file.is_4d and file.is_pet for file in files.values()):
         return "average"
-    if reading.options.given(CLEANING_OPTIONS):
+    if reading.options.given_alone(CLEANING_OPTIONS):
         return "series"
     image = files[unclear[0]].image
     cause = f"This image has {image.frames} frames, too few for fMRI"
@@ -104,7 +104,7 @@ def _implied_use(reading: Reading) -> Use | None:
     """The use that follows from the model, or from ``--reference``."""
     if reading.like is not None:
         return "series" if reading.like.kind == "connectomes" else "average"
-    if reading.options.reference is not None:
+    if reading.options.given_alone(["reference"]):
         return "average"
     return None
 

@@ -1,6 +1,6 @@
 """The reader of ``--images``: 3D and PET scans give regional statistics and voxels; fMRI, connectomes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -79,8 +79,9 @@ def _record_regions(reading: Reading, description: Description) -> None:
     reading.record("Background", "zero and NaN voxels", "default", method)
 
 
-def _refuse_idle(reading: Reading, names: Iterable[str], what: str, remedy: str) -> None:
-    idle = reading.options.given(names)
+def _refuse_idle(reading: Reading, names: Sequence[str], what: str, remedy: str) -> None:
+    reading.declined.update(reading.options.given(names))
+    idle = reading.options.given_alone(names)
     if idle:
         raise InputError(f"{listing(map(flag, idle))} does not apply to {what}", remedy)
 

@@ -22,7 +22,7 @@ from eigenbrain.readers.regional.columns import record_set_aside
 from eigenbrain.readers.regional.long import find_long_layout, long_block
 from eigenbrain.readers.regional.rows import rows_of_files, rows_of_table
 from eigenbrain.readers.regional.wide import wide_block
-from eigenbrain.readers.regions import stated_regions, with_atlas
+from eigenbrain.readers.regions import is_in_atlas, stated_regions, with_atlas
 
 
 def _read_block(reading: Reading, path: PathLike) -> Block:
@@ -108,6 +108,19 @@ def _assemble(blocks: list[Block], items: Array, description: Description) -> Ar
     return values
 
 
+def _on_atlas(reading: Reading, description: Description) -> Description:
+    """The regions with their atlas. One that other inputs share is passed over if it has other regions."""
+    n_choices = len(reading.choices)
+    stated = stated_regions(reading, "regional")
+    is_shared = "atlas" in reading.options.shared
+    if is_shared and stated and stated.atlas and not is_in_atlas(description, stated.atlas):
+        del reading.choices[n_choices:]
+        reading.record("Atlas", "none: the one given has other regions", "only reading")
+        reading.declined.add("atlas")
+        return description
+    return with_atlas(description, stated)
+
+
 def read_regional(reading: Reading) -> Loaded:
     """Subjects x regions x features, with NaN where a table has no value."""
     tables = _read_blocks(reading)
@@ -131,5 +144,4 @@ def read_regional(reading: Reading) -> Loaded:
         for heading, cells in block.set_aside.items():
             set_aside.setdefault(heading, cells[rows])
     description = with_sidecar(blocks[0].path, description, reading.findings.notes)
-    description = with_atlas(description, stated_regions(reading, "regional"))
-    return Loaded(list(joined), values, description, set_aside=set_aside)
+    return Loaded(list(joined), values, _on_atlas(reading, description), set_aside=set_aside)

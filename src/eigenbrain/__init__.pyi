@@ -1,7 +1,7 @@
-from .api import evaluate as evaluate
-from .api import extract as extract
-from .api import predict as predict
-from .api import train as train
+from .api.evaluate import evaluate as evaluate
+from .api.extract import extract as extract
+from .api.predict import predict as predict
+from .api.train import train as train
 from .cohort.cohort import Cohort as Cohort
 from .data.inputs.base import Input as Input
 from .errors import EigenbrainWarning as EigenbrainWarning

@@ -70,7 +70,7 @@ def evaluate(
     **typed: Any,
 ) -> None:
     """Cross-validate models, and write predictions, metrics and a report."""
-    from eigenbrain import api
+    from eigenbrain.api import evaluate as api
     from eigenbrain.cli.work import Request
     from eigenbrain.report.pages import REPORT
 

@@ -33,7 +33,7 @@ def extract(
     **typed: Any,
 ) -> None:
     """Write regional features or connectomes, in a form that the other commands read."""
-    from eigenbrain import api
+    from eigenbrain.api import extract as api
     from eigenbrain.cli.work import Request
 
     request = Request.typed(participants, typed)

@@ -34,7 +34,7 @@ def predict(
     **typed: Any,
 ) -> None:
     """Apply a model to new subjects, with its own atlas and preprocessing. No labels are needed."""
-    from eigenbrain import api
+    from eigenbrain.api import predict as api
     from eigenbrain.cli.work import Request
     from eigenbrain.report.pages import REPORT
     from eigenbrain.report.predictions import assumption_sentence, model_sentence

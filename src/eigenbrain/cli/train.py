@@ -18,7 +18,7 @@ def train(
     **typed: Any,
 ) -> None:
     """Fit one model on every subject, and save it for predict."""
-    from eigenbrain import api
+    from eigenbrain.api import train as api
     from eigenbrain.cli.work import Request
     from eigenbrain.models.catalogue import RECOMMENDED
     from eigenbrain.study.model_file import require_replaceable

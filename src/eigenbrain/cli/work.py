@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from eigenbrain.api import CACHE
+from eigenbrain.api.evaluate import CACHE
 from eigenbrain.cli.parsing import arguments_of
 from eigenbrain.cli.terminal import progress_display
 from eigenbrain.cohort.cohort import Cohort, read_cohort

@@ -1,0 +1,62 @@
+"""``train``: one model fitted on everyone, then its file."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from eigenbrain.cohort.cohort import Cohort
+from eigenbrain.options.declaration import Names, PathLike, documents, picked
+from eigenbrain.options.plan import Plan, Workers
+from eigenbrain.options.source import Source
+from eigenbrain.runtime import running
+from eigenbrain.study.design import make_design
+from eigenbrain.study.model_file import require_replaceable, save_model
+from eigenbrain.study.trained import TrainedModel
+from eigenbrain.study.training import train_model
+
+
+@documents(Source, Plan, Workers)
+def train(
+    cohort: Cohort,
+    label: str | None = None,
+    *,
+    target: str | None = None,
+    positive: Any = None,
+    classes: Names | None = None,
+    order: Names | None = None,
+    controls: Any = None,
+    model: str = "auto",
+    settings: Mapping[str, Mapping[str, Any]] | None = None,
+    with_: Names | None = None,
+    person: str | None = None,
+    site: str | None = None,
+    covariates: Names | None = None,
+    regress: bool = False,
+    harmonise: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+) -> TrainedModel:
+    """Fit one model on everyone. Only ``evaluate`` measures its accuracy.
+
+    Parameters
+    ----------
+    cohort : Cohort
+    {options}
+    model : str
+        One of the names that ``evaluate`` takes.
+    out : path, optional
+        The model file to write.
+
+    Returns
+    -------
+    TrainedModel
+    """
+    plan = Plan(models=model, person=person, **picked(Plan, locals()))
+    design = make_design(cohort, plan)
+    if out is not None:
+        require_replaceable(out)
+    with running(jobs, scheduler):
+        trained = train_model(design)
+    if out is not None:
+        save_model(trained, out)
+    return trained

@@ -69,12 +69,16 @@ class Outcome(ABC):
         """The truth, as a column of a table of predictions."""
 
     @abstractmethod
-    def predicted_columns(self, scores: Array, estimates: Array) -> dict[str, Any]:
+    def predicted_columns(self, scores: Array, estimates: Array, guesses: Array | None = None) -> dict[str, Any]:
         """A head's ``scores`` and ``estimates``, as the columns that a table of predictions ends with."""
 
     @abstractmethod
     def best_guess(self, estimates: Array) -> Array:
         """From a head's ``estimates``, each row's most probable class or expected value."""
+
+    @abstractmethod
+    def named(self, guesses: Array) -> Array:
+        """A head's rows x 1 ``guesses``, as each row's class name or number."""
 
     @abstractmethod
     def counts(self, targets: Any) -> dict[str, int]:
@@ -137,8 +141,10 @@ class Classes(Outcome):
             return None
         return scores[..., self.positive]
 
-    def predicted_columns(self, scores: Array, estimates: Array) -> dict[str, Any]:
+    def predicted_columns(self, scores: Array, estimates: Array, guesses: Array | None = None) -> dict[str, Any]:
         columns: dict[str, Any] = {"predicted": self.best_guess(estimates)}
+        if guesses is not None:
+            columns["predicted"] = self.named(guesses)
         score = self._score(scores)
         if score is not None:
             columns["score"] = score
@@ -148,6 +154,9 @@ class Classes(Outcome):
 
     def best_guess(self, estimates: Array) -> Array:
         return np.asarray(np.array(self.names)[estimates.argmax(1)])
+
+    def named(self, guesses: Array) -> Array:
+        return np.asarray(np.array(self.names)[guesses[:, 0].astype(np.intp)])
 
     def counts(self, targets: ClassTargets) -> dict[str, int]:
         return dict(zip(self.names, targets.persons_by_class.tolist()))
@@ -229,11 +238,14 @@ class Continuous(Outcome):
     def observed_columns(self, values: Array) -> dict[str, Any]:
         return {"observed": values}
 
-    def predicted_columns(self, scores: Array, estimates: Array) -> dict[str, Any]:
+    def predicted_columns(self, scores: Array, estimates: Array, guesses: Array | None = None) -> dict[str, Any]:
         return dict(zip(("predicted", "lower", "upper"), estimates.T))
 
     def best_guess(self, estimates: Array) -> Array:
         return estimates[:, 0]
+
+    def named(self, guesses: Array) -> Array:
+        return guesses[:, 0]
 
     def counts(self, targets: Any) -> dict[str, int]:
         return {}

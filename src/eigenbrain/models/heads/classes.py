@@ -30,6 +30,8 @@ class ClassHead(Head):
 
     log_priors: Array
     temperature: float = 1.0
+    #: Of two classes, the second is called above this probability. None calls the most probable class.
+    threshold: float | None = None
 
     def decisions(self, evidence: Array) -> Array:
         """Evidence plus priors. The largest wins."""
@@ -46,6 +48,11 @@ class ClassHead(Head):
 
     def estimates(self, evidence: Array) -> Array:
         return np.asarray(softmax(self.temperature * self.decisions(evidence), axis=1))
+
+    def guesses(self, evidence: Array) -> Array:
+        if self.threshold is None:
+            return self.decisions(evidence).argmax(1, keepdims=True).astype(np.float64)
+        return (self.estimates(evidence)[:, 1:] > self.threshold).astype(np.float64)
 
     def scores(self, evidence: Array) -> Array:
         if evidence.shape[1] == 2:  # Neither prior nor temperature changes the ranking.

@@ -26,6 +26,9 @@ class ContinuousHead(Head):
     def estimates(self, evidence: Array) -> Array:
         return np.asarray(self.scores(evidence) + np.array([0, -self.reach, self.reach]))
 
+    def guesses(self, evidence: Array) -> Array:
+        return self.scores(evidence)
+
     def scores(self, evidence: Array) -> Array:
         return evidence + self.mean
 

@@ -52,6 +52,10 @@ class Head(ABC):
         """Rows x class probabilities, or rows x (prediction, lower end, upper end)."""
 
     @abstractmethod
+    def guesses(self, evidence: Array) -> Array:
+        """Rows x 1: the class that is called (from 0), or the predicted number."""
+
+    @abstractmethod
     def scores(self, evidence: Array) -> Array:
         """What metrics rank subjects by, among the test rows of one fold: rows x width."""
 

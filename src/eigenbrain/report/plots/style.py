@@ -4,14 +4,15 @@ import io
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from eigenbrain.study.result import Evaluation
 
-Plot = Callable[[Evaluation], Figure | None]
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 #: Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 BLUE = COLOURS[0]
@@ -81,13 +82,13 @@ def canvas(
     return figure, figure.subplots(rows, columns, **options)
 
 
-def styled(plot: Plot) -> Plot:
+def styled(plot: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Draw in the shared style, and leave the user's own settings as they were."""
 
     @wraps(plot)
-    def draw(result: Evaluation) -> Figure | None:
+    def draw(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         with mpl.rc_context(_SETTINGS):
-            return plot(result)
+            return plot(*arguments, **options)
 
     return draw
 

@@ -37,7 +37,8 @@ def test_users_text_stays_text_and_nothing_is_fetched(folder):
         assert not page.find_all(["b", "script"])
         assert MARKUP in page.text
         assert "research tool" in page.text
-        assert all(tag.get("src", tag.get("href", "data:")).startswith("data:") for tag in page.find_all())
+        addresses = [tag.get("src", tag.get("href", "data:")) for tag in page.find_all()]
+        assert all(address.startswith(("data:", "#", "subjects/")) for address in addresses)
     for path in folder.glob("*/*.tsv"):
         assert not re.search(r"(^|\t)=", path.read_text(encoding="utf-8"), re.MULTILINE)
     assert f"'{FORMULA}" in read_tsv(folder / "p/predictions.tsv").participant_id.tolist()

@@ -69,7 +69,9 @@ class Outcome(ABC):
         """The truth, as a column of a table of predictions."""
 
     @abstractmethod
-    def predicted_columns(self, scores: Array, estimates: Array, guesses: Array | None = None) -> dict[str, Any]:
+    def predicted_columns(
+        self, scores: Array, estimates: Array, guesses: Array | None = None
+    ) -> dict[str, Any]:
         """A head's ``scores`` and ``estimates``, as the columns that a table of predictions ends with."""
 
     @abstractmethod
@@ -141,7 +143,9 @@ class Classes(Outcome):
             return None
         return scores[..., self.positive]
 
-    def predicted_columns(self, scores: Array, estimates: Array, guesses: Array | None = None) -> dict[str, Any]:
+    def predicted_columns(
+        self, scores: Array, estimates: Array, guesses: Array | None = None
+    ) -> dict[str, Any]:
         columns: dict[str, Any] = {"predicted": self.best_guess(estimates)}
         if guesses is not None:
             columns["predicted"] = self.named(guesses)
@@ -238,7 +242,9 @@ class Continuous(Outcome):
     def observed_columns(self, values: Array) -> dict[str, Any]:
         return {"observed": values}
 
-    def predicted_columns(self, scores: Array, estimates: Array, guesses: Array | None = None) -> dict[str, Any]:
+    def predicted_columns(
+        self, scores: Array, estimates: Array, guesses: Array | None = None
+    ) -> dict[str, Any]:
         return dict(zip(("predicted", "lower", "upper"), estimates.T))
 
     def best_guess(self, estimates: Array) -> Array:

@@ -36,7 +36,8 @@ def _making(measured: Input) -> list[str]:
     return sentences
 
 
-def _inputs(design: Design) -> list[str]:
+def input_sentences(design: Design) -> list[str]:
+    """How each input was made, from the readers' own record."""
     sentences = []
     for name, measured in design.inputs.items():
         if len(design.inputs) > 1:
@@ -89,7 +90,7 @@ def methods_paragraph(result: Evaluation) -> str:
     """What was done, and nothing else."""
     sentences = [
         _task(result.design),
-        *_inputs(result.design),
+        *input_sentences(result.design),
         *_models(result),
         *_adjustments(result),
         *describe_statistics(result.study),

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -29,10 +30,14 @@ class Drawn:
         return f"data:image/svg+xml;base64,{b64encode(self.svg).decode()}"
 
 
-def _render(template: str, **values: Any) -> bytes:
-    loader = PackageLoader("eigenbrain.report")
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    return environment.get_template(template).render(version=__version__, **values).encode()
+@cache
+def _environment() -> Environment:
+    return Environment(loader=PackageLoader("eigenbrain.report"), autoescape=True, undefined=StrictUndefined)
+
+
+def render(template: str, **values: Any) -> bytes:
+    """A page from one of the templates."""
+    return _environment().get_template(template).render(version=__version__, **values).encode()
 
 
 def _evaluation_tables(result: Evaluation) -> dict[str, tables.Table]:
@@ -55,7 +60,7 @@ def _evaluation_tables(result: Evaluation) -> dict[str, tables.Table]:
 def evaluation_page(result: Evaluation, figures: dict[str, Drawn], title: str | None) -> bytes:
     """The report of ``evaluate``, with some figures by name."""
     paragraph = methods_paragraph(result)
-    return _render(
+    return render(
         "evaluation.html",
         title=title or f"Evaluation: {result.design.outcome.column}",
         result=result,
@@ -69,7 +74,7 @@ def evaluation_page(result: Evaluation, figures: dict[str, Drawn], title: str | 
 def prediction_page(prediction: Prediction) -> bytes:
     """Each subject's prediction, flags and reasons."""
     model = prediction.model
-    return _render(
+    return render(
         "prediction.html",
         title="Predictions",
         prediction=prediction,

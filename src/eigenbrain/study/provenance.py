@@ -3,7 +3,7 @@
 import os
 import platform
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -17,11 +17,15 @@ from eigenbrain.options.plan import Plan
 from eigenbrain.options.source import Source
 from eigenbrain.spelling import flag
 from eigenbrain.study.candidates import Candidate
+from eigenbrain.study.design import Design
 from eigenbrain.study.evaluation import Study
 from eigenbrain.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "nibabel", "nilearn", "pyriemann")
 _MOST_LISTED = 20
+#: The options that take objects as well as paths.
+_OF_OBJECTS = ("images", "timeseries", "atlas", "atlas_labels", "reference")
+_IN_MEMORY = "in memory"
 
 
 def plain(value: Any) -> Any:
@@ -46,9 +50,15 @@ def _typed(value: Any) -> str:
     return str(value)
 
 
+def _setting(name: str, value: Any) -> Any:
+    if name in _OF_OBJECTS and not isinstance(value, str | os.PathLike | None):
+        return _IN_MEMORY
+    return plain(value)
+
+
 def _given(holder: Any) -> dict[str, Any]:
     """The options of a dataclass that have a value."""
-    values = {name: plain(getattr(holder, name)) for name in declared(type(holder))}
+    values = {name: _setting(name, getattr(holder, name)) for name in declared(type(holder))}
     return {name: value for name, value in values.items() if is_given(value)}
 
 
@@ -91,13 +101,19 @@ def _option_words(name: str, value: Any) -> list[str]:
     return [flag(name), _typed(value)]
 
 
-def command_line(source: Source, plan: Plan) -> str:
-    """The command that repeats an evaluation, or the Python call if its cohort was in memory."""
-    options = _study_options(plan)
+def _is_in_files(source: Source) -> bool:
+    """Whether a command line can name the sheet and every input."""
     if not (source.graphs or isinstance(source.participants, str | os.PathLike)):
+        return False
+    return not any(_IN_MEMORY in _given(options).values() for options in source.inputs.values())
+
+
+def command_line(source: Source, command: str, options: Mapping[str, Any]) -> str:
+    """The command that repeats a run, or the Python call if its cohort was in memory."""
+    if not _is_in_files(source):
         arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
-        return f"eigenbrain.evaluate(cohort, {arguments})"
-    words = ["eigenbrain", "evaluate"]
+        return f"eigenbrain.{command}(cohort, {arguments})"
+    words = ["eigenbrain", command]
     if source.participants:
         words.append(str(source.participants))
     words += _input_words(source)
@@ -113,12 +129,10 @@ def _parameters(candidate: Candidate) -> dict[str, Any]:
     return by_input
 
 
-def _settings(study: Study) -> dict[str, Any]:
-    source = study.design.cohort.source
+def _reading_settings(source: Source) -> dict[str, Any]:
     inputs = {name: _given(options) for name, options in source.inputs.items()}
     reading = next(iter(inputs.values())) if len(inputs) == 1 else {"inputs": inputs}
-    parameters = {name: plain(_parameters(candidate)) for name, candidate in study.candidates.items()}
-    return reading | _given(source) | _study_options(study.design.plan) | {"parameters": parameters}
+    return reading | _given(source)
 
 
 def _hashes(cohort: Cohort) -> dict[str, str]:
@@ -128,9 +142,11 @@ def _hashes(cohort: Cohort) -> dict[str, str]:
     return {"data in memory": fingerprint(*rows)}
 
 
-def provenance(study: Study) -> dict[str, Any]:
-    """The part of ``metrics.json`` that is not a figure."""
-    design = study.design
+def run_record(
+    design: Design, command: str, options: Mapping[str, Any], notes: Sequence[str]
+) -> dict[str, Any]:
+    """Who took part in a run of any command, and all that it takes to repeat it."""
+    options = {name: plain(value) for name, value in options.items() if is_given(plain(value))}
     cohort = design.cohort
     subjects: dict[str, Any] = {"scans": len(cohort), "persons": design.n_persons}
     if design.counts:
@@ -139,10 +155,18 @@ def provenance(study: Study) -> dict[str, Any]:
     return {
         "subjects": subjects,
         "exclusions": [{"participant_id": name, "reason": reason} for name, reason in cohort.excluded],
-        "notes": study.notes,
-        "command": command_line(cohort.source, design.plan),
-        "settings": _settings(study),
+        "notes": list(notes),
+        "command": command_line(cohort.source, command, options),
+        "settings": _reading_settings(cohort.source) | options,
         "seed": design.plan.seed,
         "versions": versions | {name: version(name) for name in _LIBRARIES},
         "input_sha256": _hashes(cohort),
     }
+
+
+def provenance(study: Study) -> dict[str, Any]:
+    """The part of ``metrics.json`` that is not a figure."""
+    record = run_record(study.design, "evaluate", _study_options(study.design.plan), study.notes)
+    parameters = {name: plain(_parameters(candidate)) for name, candidate in study.candidates.items()}
+    record["settings"]["parameters"] = parameters
+    return record

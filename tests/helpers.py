@@ -1,5 +1,6 @@
 """Small simulated inputs, and plain references, that many tests share."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import nibabel
@@ -9,6 +10,9 @@ import pytest
 from scipy.optimize import brentq
 
 from eigenbrain import Cohort, InputError
+from eigenbrain.data.atlas import VoxelGrid
+from eigenbrain.data.description import Description
+from eigenbrain.data.inputs import Voxels
 from eigenbrain.features.graphs import Graph
 from eigenbrain.models.catalogue import MODELS
 from eigenbrain.simulate import simulate_connectomes, simulate_regional
@@ -41,6 +45,8 @@ def random_graph(generator, size, density=0.4):
 
 def simulated(kind, subjects=30, effect=3.0, seed=0, classes=("control", "patient")):
     """``X`` and ``y`` of any kind of input."""
+    if kind == "voxels":
+        return simulated_scans(subjects, effect, seed, classes)
     if kind != "graphs":
         simulate = simulate_regional if kind == "regional" else simulate_connectomes
         cohort = simulate(subjects, 12, effect=effect, classes=classes, seed=seed)
@@ -57,24 +63,56 @@ def simulated(kind, subjects=30, effect=3.0, seed=0, classes=("control", "patien
     return graphs, np.array(classes)[stages]
 
 
+def simulated_scans(subjects, effect, seed, classes):
+    """An input of 3D scans in a standard space, with 12 regions. Each stage lowers two of them further."""
+    generator = np.random.default_rng(seed)
+    stages = np.arange(subjects) % len(classes)
+    regions = np.arange(12).reshape(2, 3, 2).repeat(3, 0).repeat(2, 1).repeat(3, 2).ravel()
+    affine = np.diag([4.0, 4, 4, 1])
+    affine[0, 3] = -10
+    voxels = 1 + 0.1 * generator.normal(size=(subjects, 216))
+    voxels += 0.03 * generator.normal(size=(subjects, 12))[:, regions]
+    voxels[:, regions < 2] -= 0.03 * effect * stages[:, None]
+    by_region = voxels[:, np.argsort(regions, kind="stable")].reshape(subjects, 12, -1)
+    description = Description(
+        "voxels",
+        regions=tuple(f"r{region}" for region in range(12)),
+        features=("mean", "sd"),
+        grid=VoxelGrid(np.ones((6, 6, 6), dtype=bool), affine),
+    )
+    values = np.stack([by_region.mean(2), by_region.std(2)], axis=2)
+    scans = Voxels(values=values, voxels=voxels.astype(np.float32), description=description)
+    return scans, np.array(classes)[stages]
+
+
+def cohort_of(X, columns):
+    """A cohort of anything that ``simulated`` gives."""
+    if not isinstance(X, Voxels):
+        return Cohort.from_arrays(X, columns)
+    return replace(Cohort.from_arrays({"images": X.values}, columns), inputs={"images": X})
+
+
 def simulated_cohort(kind="regional", subjects=30, effect=3.0, seed=0, **columns):
     X, y = simulated(kind, subjects, effect, seed)
-    return Cohort.from_arrays(X, {"group": y} | columns)
+    return cohort_of(X, {"group": y} | columns)
 
 
 def take(X, rows):
+    if isinstance(X, Voxels):
+        return X.take(np.array(rows))
     return [X[row] for row in rows] if isinstance(X, list) else X[list(rows)]
 
 
 def plain_spectrum(adjacency):
     degrees = adjacency.sum(1)
     scale = np.diag([d**-0.5 if d else 0 for d in degrees])
-    return np.linalg.eigvalsh(scale @ (np.diag(degrees) - adjacency) @ scale)
+    return np.linalg.eigvalsh(np.eye(len(degrees)) - scale @ adjacency @ scale)
 
 
 def plain_entropy(adjacency, beta=10, count=1):
     """Bose-Einstein entropy by bracketing the chemical potential."""
-    energies = plain_spectrum(adjacency).clip(0)
+    energies = plain_spectrum(adjacency)
+    energies -= energies.min()
 
     def occupied(mu):
         return 1 / np.expm1(beta * (energies - mu))

@@ -15,9 +15,14 @@ from .models.estimators.filter_bank import FilterBankClassifier as FilterBankCla
 from .models.estimators.filter_bank import FilterBankRegressor as FilterBankRegressor
 from .models.estimators.glrt import GLRTClassifier as GLRTClassifier
 from .models.estimators.graph_spectrum import GraphSpectrumClassifier as GraphSpectrumClassifier
+from .models.estimators.graph_spectrum import GraphSpectrumRegressor as GraphSpectrumRegressor
+from .models.estimators.occupation import OccupationClassifier as OccupationClassifier
+from .models.estimators.occupation import OccupationRegressor as OccupationRegressor
 from .models.estimators.regional_ridge import RegionalRegressor as RegionalRegressor
 from .models.estimators.stacked import StackedClassifier as StackedClassifier
 from .models.estimators.stacked import StackedRegressor as StackedRegressor
+from .models.estimators.voxel import VoxelClassifier as VoxelClassifier
+from .models.estimators.voxel import VoxelRegressor as VoxelRegressor
 from .readers.images.features import regional_features as regional_features
 from .runtime import running as running
 from .study.model_file import load_model as load_model

@@ -1,6 +1,7 @@
 """What every model promises, for every kind of input that it takes."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -57,6 +58,8 @@ def test_a_subject_scores_the_same_alone(case):
 def reordered(X, kind):
     if kind == "graphs":
         return [Graph(graph.adjacency[::-1, ::-1], graph.labels[::-1]) for graph in X]
+    if kind == "voxels":
+        return replace(X, values=X.values[:, ::-1])
     order = np.random.default_rng(0).permutation(X.shape[1])
     return X[:, order] if kind == "regional" else X[:, order][:, :, order]
 
@@ -79,7 +82,10 @@ def test_fitting_is_repeatable_and_survives_pickling(case):
 
 def test_unbalanced_classes_with_missing_regions_and_persons(case):
     X, y = simulated(case.kind, 36, classes=("a", "b", "c"))
-    if case.kind != "graphs":
+    if case.kind == "voxels":
+        X.values[::4, 3] = np.nan
+        X.voxels[::4, :20] = np.nan
+    elif case.kind != "graphs":
         X[::4, 3] = np.nan
         X[::4, :, 3:4] = np.nan
     rows = [row for row in range(36) if y[row] != "c" or row < 15]
@@ -102,8 +108,9 @@ def test_bad_input_is_refused(case):
     with pytest.raises(InputError, match="priors"):
         clone(case.blank).set_params(priors="flat").fit(case.X, case.y)
     if case.kind != "graphs":
+        values = case.new.values if case.kind == "voxels" else case.new
         with pytest.raises(ValueError, match="shape"):
-            case.model.predict(case.new[:, :, :1])
+            case.model.predict(values[:, :, :1])
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -39,7 +39,7 @@ def test_kernel_matches_a_plain_reference(graphs, unite):
 @pytest.mark.parametrize("entropy", ENTROPIES)
 @pytest.mark.parametrize("union", ["edge", "mean", "disjoint"])
 def test_kernel_is_log_two_less_the_divergence(entropy, union):
-    divergences = jensen_shannon_divergence(GRAPHS[:-1], GRAPHS[1:], entropy, 3, 2, union, isolated_energy=0)
+    divergences = jensen_shannon_divergence(GRAPHS[:-1], GRAPHS[1:], entropy, 3, 2, union)
     kernel = EntropyKernel(entropy, 3, 2, union, n_jobs=2).fit_transform(GRAPHS)
     assert np.allclose(np.diagonal(kernel, 1), np.log(2) - divergences)
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from helpers import CASES, NEURAL, quick_settings, simulated
+from helpers import CASES, NEURAL, cohort_of, quick_settings, simulated
 
 from eigenbrain import Cohort, InputError, connectivity, evaluate
+from eigenbrain.data.inputs import Voxels
 from eigenbrain.features.graphs import Graph
 
 
@@ -100,6 +101,14 @@ def test_scan_length_does_not_pose_as_signal():
     assert np.mean([study(seed) for seed in range(4)]) == pytest.approx(0.5, abs=0.1)
 
 
+def replace_first_subject(X, others):
+    if isinstance(X, Voxels):
+        X.values[0] = others.values[1]
+        X.voxels[0] = others.voxels[1]
+    else:
+        X[0] = others[1]
+
+
 ADJUSTED = {"site": "site", "covariates": "age", "regress": True, "harmonise": True}
 
 
@@ -119,12 +128,14 @@ def test_a_test_subject_changes_nothing_that_its_fold_fitted(name, kind, setting
         X, y = simulated(kind)
         columns = {"y": y, "fold": np.arange(30) % 3, "site": np.arange(30) // 15, "age": noise(0, 30)[:, 0]}
         if change:
-            y[0], columns["age"][0], X[0] = y[1], 9, simulated(kind, seed=5)[0][1]
+            y[0] = y[1]
+            columns["age"][0] = 9
+            replace_first_subject(X, simulated(kind, seed=5)[0])
             if kind == "graphs" and name not in NEURAL:  # A network has an input for each node label.
                 X[0] = Graph(X[0].adjacency, ("unseen",) * len(X[0].adjacency))
         chosen = {"models": name, "settings": {name: quick_settings(name) | settings}} | options
         table = evaluate(
-            Cohort.from_arrays(X, columns), "y", positive="patient", cv="column:fold", jobs=1, **chosen
+            cohort_of(X, columns), "y", positive="patient", cv="column:fold", jobs=1, **chosen
         ).predictions
         return table[(table.fold == 0) & (table.participant_id != "1")][
             ["score", "probability_patient"]

@@ -46,7 +46,9 @@ def test_saved_files_open_with_the_same_scores(path, case, monkeypatch):
     estimates = table.filter(
         regex="^probability_" if "probabilities" in case else "^(predicted|lower|upper)$"
     )
-    assert np.allclose(estimates, case.get("probabilities") or case["ranges"], rtol=0, atol=1e-9)
+    # That file holds weights of 1e11, which show each processor's own round-off.
+    tolerance = 1e-4 if path.name == "isolated-graphs.entropy-kernel.eigenbrain" else 1e-9
+    assert np.allclose(estimates, case.get("probabilities") or case["ranges"], rtol=0, atol=tolerance)
 
 
 @pytest.mark.parametrize(("name", "kind"), SAVABLE)

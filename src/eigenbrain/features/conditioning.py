@@ -13,7 +13,17 @@ from eigenbrain.storage.records import record
 
 @dataclass(frozen=True)
 class Confounds:
-    """What is known of each subject besides imaging, and which of it to take out of the features."""
+    """What is known of each subject besides imaging, and which of it to take out of the features.
+
+    Attributes
+    ----------
+    sites : ndarray of shape (n_subjects,), optional
+    covariates : ndarray of shape (n_subjects, n_columns), optional
+    harmonise : bool
+        Remove the sites' effects by ComBat, which keeps those of the covariates.
+    regress : bool
+        Remove the covariates' linear effects.
+    """
 
     sites: Array | None = None
     covariates: Array | None = None
@@ -22,6 +32,7 @@ class Confounds:
 
     @property
     def adjusts(self) -> bool:
+        """Whether anything is taken out of the features."""
         return self.harmonise or self.regress
 
     def take(self, rows: Array) -> Self:
@@ -32,34 +43,69 @@ class Confounds:
 
     def for_input(self, is_imaging: bool, rows: Array) -> "Confounds":
         """What the model of one input is told of the subjects who have it. Only imaging is adjusted."""
-        return self.take(rows) if is_imaging else Confounds()
+        if not is_imaging:
+            return Confounds()
+        return self.take(rows)
 
-    def covariate_matrix(self, count: int) -> Array:
-        return np.empty((count, 0)) if self.covariates is None else self.covariates
+    def covariate_matrix(self, n_subjects: int) -> Array:
+        """Subjects x covariates, with no columns if there are none."""
+        if self.covariates is None:
+            return np.empty((n_subjects, 0))
+        return self.covariates
 
 
 @record("conditioner")
 class Conditioner:
     """The steps that were fitted on training subjects. A step that is not needed is None."""
 
+    #: Each feature's training mean.
     fill: Array
     covariate_means: Array | None = None
     site_effects: SiteEffects | None = None
+    #: Covariates x features.
     slopes: Array | None = None
     scale: Array | None = None
 
+    def centred_covariates(self, confounds: Confounds, n_subjects: int) -> Array:
+        """Covariates less their training means, which a missing one takes."""
+        return np.nan_to_num(confounds.covariate_matrix(n_subjects) - self.covariate_means)
+
+    def adjusted(self, vectors: Array, confounds: Confounds) -> Array:
+        """Subjects x features without the effects of sites and covariates. Missing values stay missing."""
+        vectors = vectors.astype(np.float64, copy=False)
+        if self.covariate_means is None:
+            return vectors
+        covariates = self.centred_covariates(confounds, len(vectors))
+        if self.site_effects is not None:
+            vectors = self.site_effects.remove(vectors, np.asarray(confounds.sites), covariates)
+        if self.slopes is not None:
+            vectors = np.asarray(vectors - covariates @ self.slopes)
+        return vectors
+
     def __call__(self, vectors: Array, confounds: Confounds) -> Array:
         missing = np.isnan(vectors)
-        if self.covariate_means is not None:
-            covariates = np.nan_to_num(confounds.covariate_matrix(len(vectors)) - self.covariate_means)
-            if self.site_effects is not None:
-                vectors = self.site_effects.remove(vectors, np.asarray(confounds.sites), covariates)
-            if self.slopes is not None:
-                vectors = vectors - covariates @ self.slopes
+        vectors = self.adjusted(vectors, confounds)
         # Filled last, so that a missing value takes on no site or covariate effect.
         if missing.any():
             vectors = np.where(missing, self.fill, vectors)
-        return vectors if self.scale is None else np.multiply(vectors - self.fill, self.scale)
+        if self.scale is None:
+            return vectors
+        centred = vectors - self.fill
+        centred *= self.scale
+        return np.asarray(centred)
+
+
+def _with_adjustment(conditioner: Conditioner, vectors: Array, confounds: Confounds) -> Conditioner:
+    covariate_means = mean_present(confounds.covariate_matrix(len(vectors)))
+    conditioner = replace(conditioner, covariate_means=covariate_means)
+    covariates = conditioner.centred_covariates(confounds, len(vectors))
+    if confounds.harmonise:
+        effects = fit_site_effects(conditioner(vectors, confounds), np.asarray(confounds.sites), covariates)
+        conditioner = replace(conditioner, site_effects=effects)
+    if confounds.regress:
+        slopes = np.linalg.pinv(covariates) @ conditioner(vectors, confounds)
+        conditioner = replace(conditioner, slopes=slopes)
+    return conditioner
 
 
 def fit_conditioner(vectors: Array, confounds: Confounds, standardise: bool = False) -> Conditioner:
@@ -69,17 +115,7 @@ def fit_conditioner(vectors: Array, confounds: Confounds, standardise: bool = Fa
         fill = mean_present(vectors)
     conditioner = Conditioner(fill)
     if confounds.adjusts:
-        covariates = confounds.covariate_matrix(len(vectors))
-        conditioner = replace(conditioner, covariate_means=mean_present(covariates))
-        covariates = np.nan_to_num(covariates - conditioner.covariate_means)
-        if confounds.harmonise:
-            effects = fit_site_effects(
-                conditioner(vectors, confounds), np.asarray(confounds.sites), covariates
-            )
-            conditioner = replace(conditioner, site_effects=effects)
-        if confounds.regress:
-            slopes = np.linalg.pinv(covariates) @ conditioner(vectors, confounds)
-            conditioner = replace(conditioner, slopes=slopes)
+        conditioner = _with_adjustment(conditioner, vectors, confounds)
     if standardise:
         spread = standardised(conditioner(vectors, confounds)).spread
         conditioner = replace(conditioner, scale=divide(1.0, spread))

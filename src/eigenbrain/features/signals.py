@@ -4,9 +4,44 @@ import numpy as np
 
 from eigenbrain.arrays import Array, divide, upper_triangle
 from eigenbrain.features.graphs import nearest_neighbours
-from eigenbrain.features.standardising import real_spread
+from eigenbrain.features.standardising import real_spread, standardised
+from eigenbrain.storage.records import record
 
 GRAPHS = ("gaussian", "correlation", "knn")
+#: Weights below exp of this matter to nothing, and products of them would be slow subnormal numbers.
+_LEAST_EXPONENT = -300
+
+
+@record("region-units")
+class RegionUnits:
+    """What makes regions comparable, whatever their units. Both fields are regions x features."""
+
+    means: Array
+    #: NaN for a value that no training subject has, or that never varied. It then counts as missing.
+    factors: Array
+
+    def __call__(self, values: Array) -> Array:
+        return np.asarray((values - self.means) * self.factors)
+
+
+def fit_region_units(values: Array) -> RegionUnits:
+    """From training subjects x regions x features.
+
+    A positive measure becomes its change relative to its mean. Any other is scaled by its spread, to vary as
+    much as the typical positive measure of that feature does.
+    """
+    n_subjects, *shape = values.shape
+    standard = standardised(values.reshape(n_subjects, -1))
+    means = standard.mean.reshape(shape)
+    spreads = standard.spread.reshape(shape)
+    varies = spreads > 0
+    is_positive = varies & ~(values <= 0).any(0)
+    factors = divide(1.0, spreads, otherwise=np.nan)
+    for feature in np.flatnonzero(is_positive.any(0)):
+        regions = is_positive[:, feature]
+        factors[:, feature] *= np.median(spreads[regions, feature] / means[regions, feature])
+    factors[is_positive] = 1 / means[is_positive]
+    return RegionUnits(means=means, factors=factors)
 
 
 def z_score_regions(features: Array) -> Array:
@@ -19,9 +54,13 @@ def z_score_regions(features: Array) -> Array:
 
 
 def class_graph(
-    signals: Array, kind: str, bandwidth: float | None, quantile: float, neighbours: int
+    signals: Array,
+    kind: str = "gaussian",
+    bandwidth: float | None = None,
+    quantile: float = 0.1,
+    neighbours: int = 10,
 ) -> Array:
-    """Similarity between regions over subjects x regions ``signals``.
+    """Similarity between regions over subjects x regions ``signals``: regions x regions.
 
     ``gaussian`` is ``exp(-d² / h)``. Without a ``bandwidth``, h is a quantile of the squared distances,
     so that neither the units nor the size of the class sets the graph's scale.
@@ -36,8 +75,7 @@ def class_graph(
     if kind == "knn":
         return nearest_neighbours(divide(squares, squares.max()), neighbours).astype(np.float64)
     if bandwidth is None:
-        apart = upper_triangle(squares)
-        apart = apart[apart > 1e-12 * lengths.max()]
-        bandwidth = float(np.quantile(apart, quantile)) if apart.size else 1.0
-    # Weights below exp(-300) matter to nothing, and products of them would be slow subnormal numbers.
-    return np.asarray(np.exp(np.maximum(squares / -bandwidth, -300)))
+        distances = upper_triangle(squares)
+        distances = distances[distances > 1e-12 * lengths.max()]
+        bandwidth = float(np.quantile(distances, quantile)) if distances.size else 1.0
+    return np.asarray(np.exp(np.maximum(squares / -bandwidth, _LEAST_EXPONENT)))

@@ -3,20 +3,26 @@
 Every linear learner works in these coordinates, and then collapses to a scorer for new subjects.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh, lapack
-from scipy.spatial.distance import cdist
 
-from eigenbrain.arrays import Array, divide
-from eigenbrain.features.conditioning import Conditioner, Confounds, fit_conditioner
-from eigenbrain.models.members import Embedding, Scorer, Split, Views
+from eigenbrain.arrays import Array, chunks, divide, upper_triangle
+from eigenbrain.features.conditioning import Conditioner, fit_conditioner
+from eigenbrain.models.members import Embedding, Scorer, Split
+from eigenbrain.models.scorers import LinearScorer, RadialScorer, SumScorer
 from eigenbrain.spectral.fourier import fix_signs
-from eigenbrain.storage.records import record
 
+#: From weights, with a column for each score, and intercepts to the same function of new subjects.
+Collapse = Callable[[Array, Array], Scorer]
 _RANK_TOLERANCE = 1e-10
+#: A kernel whose rank is below this share of its size is decomposed through a thin factor.
+_LOW_RANK = 0.7
+_VALUES_AT_ONCE = 2**24
 
 
 @dataclass(frozen=True)
@@ -26,158 +32,240 @@ class Basis:
     train: Array
     test: Array
     eigenvalues: Array
-    #: From coordinates x classes coefficients and intercepts, the same function of new subjects.
-    collapse: Callable[[Array, Array], Scorer]
+    #: Takes coordinates x width coefficients.
+    collapse: Collapse
+
+    def wrapped(self, wrap: Callable[[Scorer], Scorer]) -> "Basis":
+        """The same basis, where new subjects need a further step before they reach its view."""
+        return replace(self, collapse=lambda weights, intercepts: wrap(self.collapse(weights, intercepts)))
 
 
-@record("linear-scorer")
-class LinearScorer:
-    """Weights on one view."""
+class Conditioned(NamedTuple):
+    """A view's fitted conditioner, and its conditioned training and test rows."""
 
-    view: str
     conditioner: Conditioner
-    weights: Array
-    intercepts: Array
-
-    def __call__(self, views: Views, confounds: Confounds) -> Array:
-        return np.asarray(self.conditioner(views[self.view], confounds) @ self.weights + self.intercepts)
+    train: Array
+    test: Array
 
 
-@record("radial-scorer")
-class RadialScorer:
-    """Weights on a Gaussian kernel with each training subject, whose vectors it therefore keeps."""
+class Kernel(NamedTuple):
+    """Training and test rows against the training rows. ``collapse`` takes weights on the latter."""
 
-    view: str
-    conditioner: Conditioner
-    subjects: Array
-    bandwidth: float
-    weights: Array
-    intercepts: Array
-
-    def __call__(self, views: Views, confounds: Confounds) -> Array:
-        squares = cdist(self.conditioner(views[self.view], confounds), self.subjects, "sqeuclidean")
-        return np.asarray(np.exp(-squares / self.bandwidth) @ self.weights + self.intercepts)
+    train: Array
+    test: Array
+    collapse: Collapse
 
 
 def _eigenpairs(matrix: Array, smooth: bool) -> tuple[Array, Array]:
     if smooth:  # A Gaussian kernel on few features has low rank, which a pivoted Cholesky factor finds fast.
         factor, pivots, rank, _ = lapack.dpstrf(matrix, lower=True)
-        if 0 < rank < 0.7 * len(matrix):
+        if 0 < rank < _LOW_RANK * len(matrix):
             columns, triangle = np.linalg.qr(np.tril(factor[:, :rank]))
             values, vectors = np.linalg.eigh(triangle @ triangle.T)
             return values, (columns @ vectors)[np.argsort(pivots)]
     return np.linalg.eigh(matrix)
 
 
-def principal_axes(gram: Array, smooth: bool = False) -> tuple[Array, Array]:
+def principal_axes(
+    gram: Array, smooth: bool = False, tolerance: float = _RANK_TOLERANCE
+) -> tuple[Array, Array]:
     """Kernel PCA: the map from a square kernel's centred rows to coordinates, and the eigenvalues λ.
 
     Axes are ranked by ``|λ|`` and carry the sign of λ, because the entropy kernel is mostly negative.
-    ``smooth`` promises a positive semi-definite kernel whose rank may be low.
+    ``smooth`` promises a positive semi-definite kernel whose rank may be low. Axes below ``tolerance`` times
+    the largest ``|λ|`` are dropped.
     """
     centred = gram - gram.mean(0)
     centred -= centred.mean(1, keepdims=True)
     values, vectors = _eigenpairs(centred, smooth)
-    order = np.argsort(-np.abs(values))
-    floor = max(_RANK_TOLERANCE * np.abs(values).max(), 1e-14 * len(gram) * np.abs(gram.diagonal()).max())
-    order = order[np.abs(values[order]) > floor]
+    sizes = np.abs(values)
+    round_off = 1e-14 * len(gram) * np.abs(gram.diagonal()).max()
+    order = np.argsort(-sizes)
+    order = order[sizes[order] > max(tolerance * sizes.max(), round_off)]
     axes = fix_signs(vectors[:, order])
-    axes *= np.sign(values[order]) / np.sqrt(np.abs(values[order]))
+    axes *= np.sign(values[order]) / np.sqrt(sizes[order])
     axes -= axes.mean(0)
     return axes, values[order]
 
 
 def kernel_basis(
-    train: Array,
-    test: Array,
-    scorer: Callable[[Array, Array], Scorer],
+    kernel: Kernel,
+    *,
     anchors: Array | None = None,
-    most: int | None = None,
+    most_axes: int | None = None,
     smooth: bool = False,
+    tolerance: float = _RANK_TOLERANCE,
 ) -> Basis:
-    """From the kernel of training and test rows with anchor subjects, by default all of the training set.
+    """The principal components of a kernel.
 
-    ``anchors`` are the rows of ``train`` that its columns stand for. With fewer than all, this is
-    Nyström's approximation. ``scorer`` takes weights on the anchors, and intercepts.
+    ``anchors`` are the training rows that the kernel's columns stand for. With fewer than all, this is
+    Nyström's approximation.
     """
-    axes, values = principal_axes(train if anchors is None else train[anchors], smooth)
-    axes, means = axes[:, :most], train.mean(0)
-    coordinates = axes * values[:most] if anchors is None else (train - means) @ axes
+    column_means = kernel.train.mean(0)
+    if anchors is None:
+        axes, values = principal_axes(kernel.train, smooth, tolerance)
+        axes = axes[:, :most_axes]
+        coordinates = axes * values[:most_axes]
+    else:
+        axes, _ = principal_axes(kernel.train[anchors], smooth, tolerance)
+        axes = axes[:, :most_axes]
+        coordinates = (kernel.train - column_means) @ axes
     energies = np.einsum("ij,ij->j", coordinates, coordinates)
-    scale = np.sqrt(divide(len(train), energies.sum()))
+    scale = np.sqrt(divide(len(coordinates), energies.sum()))
     coordinates *= scale
     axes = axes * scale
+    to_scorer = kernel.collapse  # The kernel itself need not outlive this call.
 
     def collapse(coefficients: Array, intercepts: Array) -> Scorer:
         weights = axes @ coefficients
-        return scorer(weights, intercepts - means @ weights)
+        return to_scorer(weights, intercepts - column_means @ weights)
 
-    return Basis(coordinates, (test - means) @ axes, energies * scale**2, collapse)
+    test = (kernel.test - column_means) @ axes
+    return Basis(train=coordinates, test=test, eigenvalues=energies * scale**2, collapse=collapse)
+
+
+def inner_products(vectors: Array) -> Array | None:
+    """Subjects x subjects, in double precision. None if a fold must first fill in missing values."""
+    products = np.zeros((len(vectors), len(vectors)))
+    for columns in chunks(vectors.shape[1], _VALUES_AT_ONCE // len(vectors)):
+        block = vectors[:, columns].astype(np.float64, copy=False)
+        missing = np.isnan(block)
+        if missing.any():
+            known_for_all = ~missing.any(0)
+            if not missing[:, ~known_for_all].all():
+                return None
+            block = block[:, known_for_all]
+        products += block @ block.T
+    return products
 
 
 def gram_matrix(vectors: Array) -> Array | None:
-    """Inner products of a cohort's vectors, if every fold will decompose them rather than a covariance."""
-    return vectors @ vectors.T if len(vectors) <= vectors.shape[1] else None
+    """``inner_products`` of a cohort's vectors, if every fold will decompose them and not a covariance."""
+    if len(vectors) > vectors.shape[1]:
+        return None
+    return inner_products(vectors)
 
 
-def conditioned(
-    embedding: Embedding, view: str, split: Split, standardise: bool
-) -> tuple[Conditioner, Array, Array]:
-    """A view's fitted conditioner, and its conditioned training and test rows."""
-    vectors, confounds = embedding.views[view], split.confounds
-    train, known = vectors[split.train], confounds.take(split.train)
-    conditioner = fit_conditioner(train, known, standardise)
-    return (
-        conditioner,
-        conditioner(train, known),
-        conditioner(vectors[split.test], confounds.take(split.test)),
+def conditioned(embedding: Embedding, view: str, split: Split, standardise: bool = False) -> Conditioned:
+    """Fit a conditioner on a view's training rows, and apply it to the fold."""
+    vectors = embedding.views[view]
+    train = vectors[split.train].astype(np.float64, copy=False)
+    train_confounds = split.confounds.take(split.train)
+    conditioner = fit_conditioner(train, train_confounds, standardise)
+    return Conditioned(
+        conditioner=conditioner,
+        train=conditioner(train, train_confounds),
+        test=conditioner(vectors[split.test], split.confounds.take(split.test)),
     )
 
 
-def vector_basis(train: Array, test: Array, scorer: Callable[[Array, Array], Scorer]) -> Basis:
-    """Principal components, through the smaller of the two square matrices. It centres ``train``."""
+def vector_basis(train: Array, test: Array, collapse: Collapse) -> Basis:
+    """Principal components, through the smaller of the two square matrices. It centres ``train`` in place."""
     mean = train.mean(0)
     train -= mean  # In place, like the decomposition below, so that 10,000 connectomes fit in 8 GB.
     test = test - mean
 
-    def uncentred(weights: Array, intercepts: Array) -> Scorer:
-        return scorer(weights, intercepts - mean @ weights)
+    def uncentred(to_features: Array, coefficients: Array, intercepts: Array) -> Scorer:
+        weights = to_features @ coefficients
+        return collapse(weights, intercepts - mean @ weights)
 
     if len(train) <= train.shape[1]:
-        return kernel_basis(train @ train.T, test @ train.T, lambda dual, b: uncentred(train.T @ dual, b))
+        return kernel_basis(Kernel(train @ train.T, test @ train.T, partial(uncentred, train.T)))
     values, axes = eigh((train.T @ train).T, overwrite_a=True, check_finite=False, driver="evd")
-    kept = values > max(_RANK_TOLERANCE * values.max(), 1e-24 * len(train) * (mean @ mean))
+    round_off = 1e-24 * len(train) * (mean @ mean)
+    kept = values > max(_RANK_TOLERANCE * values.max(), round_off)
     scale = np.sqrt(divide(len(train), values[kept].sum()))
     axes = axes[:, kept] * scale
-    return Basis(train @ axes, test @ axes, values[kept] * scale**2, lambda c, b: uncentred(axes @ c, b))
+    return Basis(
+        train=train @ axes,
+        test=test @ axes,
+        eigenvalues=values[kept] * scale**2,
+        collapse=partial(uncentred, axes),
+    )
+
+
+def _shares_gram(embedding: Embedding, view: str, split: Split) -> bool:
+    return embedding.pairs.get(view) is not None and not split.confounds.adjusts
+
+
+def _linear_kernel(embedding: Embedding, view: str, split: Split) -> Kernel:
+    def collapse(dual: Array, intercepts: Array) -> Scorer:
+        rows = conditioned(embedding, view, split)
+        return LinearScorer(view, rows.conditioner, rows.train.T @ dual, intercepts)
+
+    if _shares_gram(embedding, view, split):
+        gram = embedding.pairs[view]
+        return Kernel(gram[np.ix_(split.train, split.train)], gram[np.ix_(split.test, split.train)], collapse)
+    _, train, test = conditioned(embedding, view, split)
+    return Kernel(train @ train.T, test @ train.T, collapse)
 
 
 def linear_basis(embedding: Embedding, view: str, split: Split, standardise: bool = False) -> Basis:
-    """The basis of one view, from the cohort's Gram matrix where the fold leaves the vectors as they are."""
-    gram = embedding.pairs.get(view)
-    if gram is None or standardise or split.confounds.adjusts:
-        conditioner, train, test = conditioned(embedding, view, split, standardise)
-        return vector_basis(train, test, lambda weights, b: LinearScorer(view, conditioner, weights, b))
+    """The principal components of one view in one fold.
 
-    def scorer(dual: Array, intercepts: Array) -> Scorer:
-        conditioner, train, _ = conditioned(embedding, view, split, standardise)
-        return LinearScorer(view, conditioner, train.T @ dual, intercepts)
+    Parameters
+    ----------
+    embedding : Embedding
+        Its Gram matrix under the view's name is used, if the fold leaves the vectors as they are.
+    view : str
+        The name of a view of shape (n_subjects, n_features).
+    split : Split
+    standardise : bool
+        Give each feature unit variance in the training set.
 
-    return kernel_basis(gram[np.ix_(split.train, split.train)], gram[np.ix_(split.test, split.train)], scorer)
+    Returns
+    -------
+    Basis
+    """
+    if _shares_gram(embedding, view, split) and not standardise:
+        return kernel_basis(_linear_kernel(embedding, view, split))
+    conditioner, train, test = conditioned(embedding, view, split, standardise)
+    return vector_basis(train, test, partial(LinearScorer, view, conditioner))
 
 
-def radial_basis(embedding: Embedding, view: str, split: Split) -> Basis:
-    """A Gaussian kernel on a standardised view, as wide as the mean squared distance between subjects."""
+def joint_basis(embedding: Embedding, views: Sequence[str], split: Split) -> Basis:
+    """The principal components of several views' linear kernels, each centred and scaled to unit trace."""
+    kernels = [_linear_kernel(embedding, view, split) for view in views]
+    traces = np.array([kernel.train.trace() - kernel.train.mean(0).sum() for kernel in kernels])
+    scales = divide(1.0, traces)
+    collapses = [kernel.collapse for kernel in kernels]
+
+    def collapse(dual: Array, intercepts: Array) -> Scorer:
+        shared_out = intercepts / len(views)
+        return SumScorer(tuple(each(scale * dual, shared_out) for each, scale in zip(collapses, scales)))
+
+    train = sum(scale * kernel.train for scale, kernel in zip(scales, kernels))
+    test = sum(scale * kernel.test for scale, kernel in zip(scales, kernels))
+    return kernel_basis(Kernel(np.asarray(train), np.asarray(test), collapse))
+
+
+def mean_distance(squares: Array) -> float:
+    """The mean of subjects x subjects squared distances."""
+    return float(squares.mean())
+
+
+def twice_median_distance(squares: Array) -> float:
+    """Twice the median squared distance between different subjects."""
+    return float(2 * np.median(upper_triangle(squares)))
+
+
+def radial_basis(
+    embedding: Embedding, view: str, split: Split, width: Callable[[Array], float] = mean_distance
+) -> Basis:
+    """The kernel ``exp(-d² / h)`` on a standardised view. ``width`` gives h from the training set's d²."""
     conditioner, train, test = conditioned(embedding, view, split, standardise=True)
     lengths = np.vecdot(train, train)
-    bandwidth = float(2 * lengths.mean()) or 1.0
 
-    def kernel(rows: Array) -> Array:
-        return np.asarray(np.exp((2 * rows @ train.T - lengths - np.vecdot(rows, rows)[:, None]) / bandwidth))
+    def squared_distances(rows: Array) -> Array:
+        return np.asarray(np.vecdot(rows, rows)[:, None] + lengths - 2 * rows @ train.T)
 
-    return kernel_basis(
-        kernel(train),
-        kernel(test),
-        lambda weights, b: RadialScorer(view, conditioner, train, bandwidth, weights, b),
-        smooth=True,
+    squares = squared_distances(train)
+    bandwidth = width(squares)
+    if bandwidth <= 1e-12 * lengths.mean():  # Most subjects are alike.
+        bandwidth = mean_distance(squares) or 1.0
+    kernel = Kernel(
+        train=np.exp(squares / -bandwidth, out=squares),
+        test=np.exp(squared_distances(test) / -bandwidth),
+        collapse=partial(RadialScorer, view, conditioner, train, bandwidth),
     )
+    return kernel_basis(kernel, smooth=True)

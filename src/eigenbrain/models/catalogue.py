@@ -6,15 +6,21 @@ from typing import Any, Literal
 
 from eigenbrain.arrays import Kind
 from eigenbrain.errors import InputError, listing, require_choice
-from eigenbrain.models.estimators.baselines import LogisticBaseline, SVMBaseline
 from eigenbrain.models.estimators.columns import ColumnsClassifier, ColumnsRegressor
+from eigenbrain.models.estimators.cpm import CPMRegressor
 from eigenbrain.models.estimators.entropy_classifier import EntropyKernelClassifier
 from eigenbrain.models.estimators.filter_bank import FilterBankClassifier, FilterBankRegressor
 from eigenbrain.models.estimators.glrt import GLRTClassifier
-from eigenbrain.models.estimators.graph_spectrum import GraphSpectrumClassifier
+from eigenbrain.models.estimators.graph_spectrum import GraphSpectrumClassifier, GraphSpectrumRegressor
+from eigenbrain.models.estimators.logistic import LogisticBaseline
 from eigenbrain.models.estimators.neural import NeuralBaseline
+from eigenbrain.models.estimators.occupation import OccupationClassifier, OccupationRegressor
+from eigenbrain.models.estimators.plain_ridge import RidgeBaseline, RidgeRegressor
 from eigenbrain.models.estimators.regional_ridge import RegionalRegressor
-from eigenbrain.models.estimators.tangent import TangentBaseline
+from eigenbrain.models.estimators.svm import SVMBaseline
+from eigenbrain.models.estimators.tangent import TangentBaseline, TangentRegressor
+from eigenbrain.models.estimators.voxel import VoxelClassifier, VoxelRegressor
+from eigenbrain.models.estimators.voxel_svm import VoxelSVMBaseline
 from eigenbrain.models.outcomes import OutcomeKind
 from eigenbrain.models.stages import StagedEstimator
 
@@ -35,6 +41,14 @@ _GLRT = "a graph-Fourier likelihood ratio test on each regional feature (Hu et a
 _FILTER_BANK = "ridge regression on the square root, logarithm and heat kernel of each connectome"
 _ENTROPY = "Fisher's discriminant on principal components of a Jensen-Shannon entropy kernel"
 _SPECTRUM = "kernel ridge regression on graph sizes and Bose-Einstein entropies"
+_SMOOTHED = "ridge regression on the smoothed voxels and, in a standard space, their left-right asymmetry"
+_VOXEL = (
+    "the mean of a graph-Fourier likelihood ratio test on regional means, ridge regression on one-sided "
+    f"z-scores of voxels against the training controls where these are known, and {_SMOOTHED}"
+)
+_VOXEL_NUMBER = f"the mean of ridge regression on regional values and {_SMOOTHED}"
+_OCCUPATION = "ridge regression on the matrix of Bose-Einstein occupations of each connectome"
+_RIDGE = "ridge regression on standardised values"
 _COLUMNS = "ridge regression on sheet columns, together and each alone, with splines for numbers"
 _GLRT_PUBLISHED = {
     "alpha": 0.2,
@@ -43,6 +57,7 @@ _GLRT_PUBLISHED = {
     "laplacian": "combinatorial",
     "centre": False,
     "threshold": "zero",
+    "rescale": False,
     "priors": "equal",
 }
 _ENTROPY_PUBLISHED = {"beta": 10, "n_components": 3, "shrinkage": 0, "recalibrate": False, "priors": "equal"}
@@ -50,9 +65,12 @@ _ENTROPY_PUBLISHED = {"beta": 10, "n_components": 3, "shrinkage": 0, "recalibrat
 MODELS = (
     Entry("auto", GLRTClassifier, f"{_GLRT}, with ridge regression on the same features", {"ridge": True}),
     Entry("auto", RegionalRegressor, "linear and Gaussian-kernel ridge regression on regional values"),
+    Entry("auto", VoxelClassifier, _VOXEL),
+    Entry("auto", VoxelRegressor, _VOXEL_NUMBER),
     Entry("auto", FilterBankClassifier, _FILTER_BANK),
     Entry("auto", FilterBankRegressor, _FILTER_BANK),
     Entry("auto", GraphSpectrumClassifier, _SPECTRUM),
+    Entry("auto", GraphSpectrumRegressor, _SPECTRUM),
     Entry("auto", ColumnsClassifier, _COLUMNS),
     Entry("auto", ColumnsRegressor, _COLUMNS),
     Entry("glrt", GLRTClassifier, _GLRT),
@@ -65,9 +83,18 @@ MODELS = (
     ),
     Entry("filter-bank", FilterBankClassifier, _FILTER_BANK),
     Entry("filter-bank", FilterBankRegressor, _FILTER_BANK),
+    Entry("voxel", VoxelClassifier, _VOXEL),
+    Entry("voxel", VoxelRegressor, _VOXEL_NUMBER),
+    Entry("voxel-svm", VoxelSVMBaseline, "a linear support vector machine on voxels"),
+    Entry("occupation", OccupationClassifier, _OCCUPATION),
+    Entry("occupation", OccupationRegressor, _OCCUPATION),
+    Entry("ridge", RidgeBaseline, _RIDGE),
+    Entry("ridge", RidgeRegressor, _RIDGE),
+    Entry("cpm", CPMRegressor, "connectome-based predictive modelling (Shen et al. 2017)"),
     Entry("logistic", LogisticBaseline, "L2 logistic regression on standardised values"),
     Entry("svm", SVMBaseline, "a support vector machine on standardised values"),
     Entry("tangent", TangentBaseline, "logistic regression in the tangent space of the connectomes"),
+    Entry("tangent", TangentRegressor, "ridge regression in the tangent space of the connectomes"),
     Entry("chebnet", NeuralBaseline, "a Chebyshev graph convolutional network"),
     Entry("gcn", NeuralBaseline, "a graph convolutional network", {"layer": "gcn"}),
     Entry("covariates", ColumnsClassifier, f"{_COLUMNS}, without imaging", reads="covariates"),
@@ -121,9 +148,8 @@ def build(name: str, entries: Sequence[Entry], settings: Mapping[str, Any]) -> l
         cause = f"The model {name} has no parameter {listing(unknown)}"
         raise InputError(cause, f"Its parameters are {listing(parameters, 20) or 'none'}.")
     for estimator in estimators:
-        estimator.set_params(
-            **{key: value for key, value in settings.items() if key in estimator.get_params()}
-        )
+        accepted = {key: value for key, value in settings.items() if key in estimator.get_params()}
+        estimator.set_params(**accepted)
         estimator.check_parameters()
     return estimators
 
@@ -155,7 +181,9 @@ def make_model(
     GLRTClassifier(ridge=True)
     """
     require_choice("outcome", outcome, _OUTCOME_WORDS)
-    kinds: tuple[Kind, ...] = ("voxels", "regional") if kind == "voxels" else (kind,)
+    kinds: list[Kind] = [kind]
+    if kind == "voxels":
+        kinds.append("regional")
     entries = entries_for(kinds, outcome) | entries_for_covariates(outcome)
     if name not in entries:
         raise unusable(name, kinds, outcome)

@@ -1,4 +1,4 @@
-"""The member for linear learners that have no closed-form leave-one-out."""
+"""Held-out scores and tuning on the inner folds, for learners that have no closed-form leave-one-out."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -6,36 +6,83 @@ from typing import Any
 
 import numpy as np
 
-from eigenbrain.arrays import Array
+from eigenbrain.arrays import Array, is_complete
+from eigenbrain.errors import InputError, require_number
 from eigenbrain.models.bases import Basis
 from eigenbrain.models.heads.classes import align
 from eigenbrain.models.members import Fit
-from eigenbrain.models.targets import ClassTargets
+from eigenbrain.models.targets import ClassTargets, Targets
 
-#: From coordinates, targets and settings: coordinates x classes coefficients and intercepts for each setting.
-Solver = Callable[[Array, ClassTargets, Sequence[Any]], list[tuple[Array, Array]]]
+#: Coordinates x classes weights, and intercepts.
+Discriminant = tuple[Array, Array]
+#: From coordinates, targets and some settings, a discriminant for each setting.
+Solver = Callable[[Array, ClassTargets, Sequence[Any]], list[Discriminant]]
+
+
+def cross_fitted(
+    targets: Targets, score: Callable[[Array, Array], Array], leading: tuple[int, ...] = ()
+) -> Array:
+    """``(*leading, rows, width)`` scores, from ``score(training rows, held-out rows)`` on each inner fold.
+
+    A row that no fold holds out is NaN.
+    """
+    scores = np.full((*leading, len(targets.values), targets.width), np.nan)
+    for train, test in targets.splits:
+        scores[..., test, :] = score(train, test)
+    return scores
+
+
+def _best_setting(held_out: Array, targets: ClassTargets) -> int:
+    """From settings x rows x classes scores. The first of equals wins."""
+    known = is_complete(held_out[0], axis=1)
+    errors = [align(scores[known], targets.take(known)).error for scores in held_out]
+    return int(np.argmin(np.round(errors, 9)))
+
+
+def _no_discriminants(
+    coordinates: Array, targets: ClassTargets, settings: Sequence[Any]
+) -> list[Discriminant]:
+    return [(np.zeros((0, targets.n_classes)), np.zeros(targets.n_classes)) for _ in settings]
 
 
 def tuned(basis: Basis, solver: Solver, settings: Sequence[Any]) -> Callable[[ClassTargets], Fit]:
     """A member that takes the setting with the least held-out error on the inner folds."""
+    if not basis.train.size:  # No feature varies.
+        solver = _no_discriminants
 
     def learn(targets: ClassTargets) -> Fit:
+        def score(train: Array, test: Array) -> Array:
+            discriminants = solver(basis.train[train], targets.take(train), settings)
+            return np.stack([basis.train[test] @ weights + offsets for weights, offsets in discriminants])
+
         @cache
         def held_out() -> Array:
-            scores = np.full((len(settings), len(targets.values), targets.n_classes), np.nan)
-            for train, test in targets.splits:
-                solutions = solver(basis.train[train], targets.take(train), settings)
-                scores[:, test] = [basis.train[test] @ weights + offsets for weights, offsets in solutions]
-            return scores
+            return cross_fitted(targets, score, leading=(len(settings),))
 
         best = 0
         if len(settings) > 1 and targets.splits:
-            known = ~np.isnan(held_out()[0, :, 0])
-            errors = [align(scores[known], targets.take(known)).error for scores in held_out()]
-            best = int(np.argmin(np.round(errors, 9)))
-        [(weights, offsets)] = solver(basis.train, targets, [settings[best]])
+            best = _best_setting(held_out(), targets)
+        [(weights, intercepts)] = solver(basis.train, targets, [settings[best]])
         return Fit(
-            basis.test @ weights + offsets, lambda: held_out()[best], lambda: basis.collapse(weights, offsets)
+            test=basis.test @ weights + intercepts,
+            held_out=lambda: held_out()[best],
+            scorer=lambda: basis.collapse(weights, intercepts),
         )
 
     return learn
+
+
+def several(setting: Any) -> list[Any]:
+    """A setting that is one value or several to choose from, as a list."""
+    if isinstance(setting, list | tuple | np.ndarray):
+        return list(setting)
+    return [setting]
+
+
+def require_each(name: str, setting: Any, whole: bool = False) -> None:
+    """Refuse a setting that is not one positive number, or several."""
+    values = several(setting)
+    if not values:
+        raise InputError(f"{name} is empty", "Give one number, or several to choose from.")
+    for value in values:
+        require_number(name, value, whole=whole)

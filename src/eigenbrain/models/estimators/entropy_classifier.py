@@ -1,7 +1,7 @@
 """Thresholded graphs, the entropy kernel, kernel PCA and Fisher's discriminant."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,14 +13,14 @@ from eigenbrain.errors import InputError, require_choice, require_number
 from eigenbrain.features.conditioning import Confounds
 from eigenbrain.features.connectivity import as_strengths
 from eigenbrain.features.graphs import density_threshold, missing_pairs, threshold_graph
-from eigenbrain.models.bases import kernel_basis
+from eigenbrain.models.bases import Kernel, kernel_basis
 from eigenbrain.models.estimators.entropy_kernel import Measure, encode_graphs, kernel_matrices
 from eigenbrain.models.estimators.fisher import fisher_discriminant
 from eigenbrain.models.heads.linear import Weighting
 from eigenbrain.models.members import Embedding, Fit, Member, Split, Views
 from eigenbrain.models.stages import StagedClassifier
 from eigenbrain.models.targets import ClassTargets
-from eigenbrain.models.tuning import tuned
+from eigenbrain.models.tuning import require_each, several, tuned
 from eigenbrain.spectral.entropies import ENTROPIES, UNIONS
 from eigenbrain.spectral.thermodynamics import STATISTICS
 from eigenbrain.storage.records import record
@@ -28,31 +28,46 @@ from eigenbrain.storage.records import record
 BETAS = (1, 3, 10)
 MOST_EXACT = 1200
 LANDMARKS = 500
+#: The discriminant gives every axis unit variance, which would turn a weaker one's round-off into scores.
+_WEAKEST_AXIS = 1e-7
+_USUAL_MEASURES = [("bose-einstein", float(beta), 1.0) for beta in BETAS]
 
 
 @record("graph-maker")
 class GraphMaker:
     """How input becomes rows for the kernel. Without a fixed ``cut``, each subject keeps ``density``."""
 
+    #: What the connectomes hold; None for graphs, which are taken as they are.
     matrices: str | None
     density: float
     cut: float | None
     weighted: bool
     union: str
+    #: The default is that of format 1.
+    isolated_energy: float = 0.0
 
     def __call__(self, data: Any) -> Array:
         if self.matrices is None:
-            return encode_graphs([graph.adjacency for graph in data], self.union)
-        return encode_graphs([self.graph(matrix) for matrix in data], self.union)
+            adjacencies = [graph.adjacency for graph in data]
+        else:
+            adjacencies = [self.graph(matrix) for matrix in data]
+        return encode_graphs(adjacencies, self.union, self.isolated_energy)
+
+    def cut_for(self, matrices: Array) -> float:
+        """The threshold that keeps ``density`` of one connectome, or of a stack."""
+        strengths = as_strengths(matrices, str(self.matrices))
+        return density_threshold(strengths, missing_pairs(matrices), self.density)
 
     def graph(self, matrix: Array) -> Array:
-        strengths = as_strengths(matrix, str(self.matrices))
-        cut = (
-            density_threshold(strengths, missing_pairs(matrix), self.density)
-            if self.cut is None
-            else self.cut
-        )
-        return threshold_graph(strengths, cut, self.weighted)
+        """The adjacency of one connectome."""
+        cut = self.cut_for(matrix) if self.cut is None else self.cut
+        return threshold_graph(as_strengths(matrix, str(self.matrices)), cut, self.weighted)
+
+    def kernels(
+        self, left: Array, right: Array | None, measures: list[Measure], jobs: int | None = None
+    ) -> Array:
+        """``kernel_matrices`` of rows that this maker made."""
+        return kernel_matrices(left, right, self.union, measures, jobs, self.isolated_energy)
 
 
 @record("entropy-scorer")
@@ -66,41 +81,69 @@ class EntropyScorer:
     intercepts: Array
 
     def __call__(self, views: Views, confounds: Confounds) -> Array:
-        [kernel] = kernel_matrices(
-            self.maker(views["input"]), self.subjects, self.maker.union, [self.measure]
-        )
+        [kernel] = self.maker.kernels(self.maker(views["input"]), self.subjects, [self.measure])
         return np.asarray(kernel @ self.weights + self.intercepts)
+
+
+@dataclass(frozen=True)
+class _Comparison:
+    """A cohort's graphs, and for each measure their subjects x landmarks kernel."""
+
+    maker: GraphMaker
+    graphs: Array
+    #: The rows that every subject is compared with; all, if the kernel is exact.
+    landmarks: Array
+    kernels: dict[Measure, Array]
+
+
+def _noting_landmarks(member: Callable[[ClassTargets], Fit], count: int, targets: ClassTargets) -> Fit:
+    note = f"The entropy kernel is approximate (Nyström): it uses up to {count} landmark training subjects."
+    return replace(member(targets), notes=(note,))
 
 
 class EntropyKernelClassifier(StagedClassifier):
     """Fisher's discriminant on the principal components of the entropy kernel.
 
-    ``X`` is subjects x regions x regions connectivity, which is thresholded, or a list of graphs of
-    different sizes, which are taken as they are.
+    ``X`` is connectivity of shape (n_subjects, n_regions, n_regions), which is thresholded, or a list of
+    graphs of different sizes, which are taken as they are. A node without edges has energy 1.
 
     Parameters
     ----------
-    entropy : "bose-einstein", "fermi-dirac", "maxwell-boltzmann", "von-neumann" or "han"
-    beta, n_components : a number, or several to choose from on inner folds
+    entropy : {"bose-einstein", "fermi-dirac", "maxwell-boltzmann", "von-neumann", "han"}
+    beta : float or sequence of float
+        The inverse temperature. Several are chosen from on inner folds.
     n_particles : float
+    n_components : int or sequence of int
+        Several are chosen from on inner folds.
     density : float
         The share of pairs that become edges.
-    threshold : "subject", "cohort" or a number
+    threshold : {"subject", "cohort"} or float
         Keep ``density`` in each subject; or cut all at the value that gives it over the training set, which
         needs new spectra in each fold; or cut at a fixed value.
     weighted : bool
         Keep the weights of the edges that pass.
-    union : "auto", "edge", "mean" or "disjoint"
-    shrinkage : "auto" or a number from 0 to 1
-        Of the discriminant's covariance.
+    union : {"auto", "edge", "mean", "disjoint"}
+    shrinkage : "auto" or float
+        Of the discriminant's covariance, from 0 to 1. ``"auto"`` is Ledoit and Wolf's.
     recalibrate : bool
         Learn the decision threshold from held-out scores. False keeps Fisher's own, as published.
     landmarks : "auto", None or int
         Compare subjects with this many only (Nyström). ``"auto"`` uses 500 past 1,200 subjects.
-    matrices : "auto", "correlation", "fisher-z", "covariance" or "weights"
-    priors : "training", "equal", or a number for each class
-    n_jobs : int or None
-        Cores for the union spectra; -1 for all.
+    matrices : {"auto", "correlation", "fisher-z", "covariance", "weights"}
+        What connectomes hold.
+    priors : {"training", "equal"} or array of shape (n_classes,)
+    n_jobs : int, optional
+        Cores for the spectra; -1 for all.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    member_weights_ : dict of str to float
+        The share of each member.
+
+    References
+    ----------
+    Wang J, Wilson RC, Hancock ER (2016). LNCS 10029, 218-228.
     """
 
     takes = ("connectomes", "graphs")
@@ -147,9 +190,8 @@ class EntropyKernelClassifier(StagedClassifier):
         require_number("density", self.density, most=1)
         for name in ("weighted", "recalibrate"):
             require_choice(name, getattr(self, name), (True, False))
-        for name in ("beta", "n_components"):
-            for value in _several(getattr(self, name)) or [None]:
-                require_number(name, value, whole=name == "n_components")
+        require_each("beta", self.beta)
+        require_each("n_components", self.n_components, whole=True)
         if self.threshold not in ("subject", "cohort"):
             require_number("threshold, if not subject or cohort,", self.threshold, above=-1)
         if self.shrinkage not in ("auto", 0):
@@ -157,78 +199,89 @@ class EntropyKernelClassifier(StagedClassifier):
         if self.landmarks not in ("auto", None):
             require_number("landmarks", self.landmarks, above=3, whole=True)
         if not self.recalibrate and len(self._measures()) > 1:
-            raise InputError(
-                "Choosing beta needs held-out scores", "Give one beta, or set recalibrate to true."
-            )
+            cause = "Choosing beta needs held-out scores"
+            raise InputError(cause, "Give one beta, or set recalibrate to true.")
 
     def _weighting(self) -> Weighting:
         return "best" if self.recalibrate else "raw"
 
     def _measures(self) -> list[Measure]:
-        betas = _several(self.beta) if self.entropy in STATISTICS else [1]
+        betas = several(self.beta) if self.entropy in STATISTICS else [1]
         return [(self.entropy, float(beta), float(self.n_particles)) for beta in betas]
+
+    def _union(self, description: Description) -> str:
+        if description.kind == "graphs":
+            if self.union in ("edge", "mean"):
+                cause = f"The {self.union} union needs graphs on the same nodes"
+                raise InputError(cause, "Use the disjoint union.")
+            return "disjoint"
+        if self.union != "auto":
+            return self.union
+        return "mean" if self.weighted else "edge"
 
     def graph_maker(self, description: Description) -> GraphMaker:
         """How this model turns input of a description into graphs."""
-        if description.kind == "graphs" and self.union in ("edge", "mean"):
-            raise InputError(
-                f"The {self.union} union needs graphs on the same nodes", "Use the disjoint union."
-            )
-        natural = "disjoint" if description.kind == "graphs" else "mean" if self.weighted else "edge"
-        cut = None if isinstance(self.threshold, str) else self.threshold
-        union = natural if self.union == "auto" else self.union
-        return GraphMaker(description.matrices, self.density, cut, self.weighted, union)
+        return GraphMaker(
+            matrices=description.matrices,
+            density=self.density,
+            cut=None if isinstance(self.threshold, str) else self.threshold,
+            weighted=self.weighted,
+            union=self._union(description),
+            isolated_energy=1.0,
+        )
 
     def _views(self, data: Any, description: Description) -> Views:
         return {"input": data}
 
     def _pairs(self, views: Views, description: Description) -> dict[str, Any]:
         if self.threshold == "cohort" and description.kind == "connectomes":
-            return {}
-        return self._compare(views["input"], self.graph_maker(description))
+            return {}  # The graphs depend on the fold.
+        return {"comparison": self._compare(views["input"], self.graph_maker(description))}
 
-    def _compare(self, data: Any, maker: GraphMaker) -> dict[str, Any]:
-        graphs, measures = maker(data), self._measures()
-        wanted = (
-            (LANDMARKS if len(graphs) > MOST_EXACT else None) if self.landmarks == "auto" else self.landmarks
-        )
-        pool = np.sort(np.random.default_rng(0).permutation(len(graphs))[: int(wanted or len(graphs))])
-        # The published and default models ask for the same measures, so one set of spectra serves both.
-        usual = [("bose-einstein", float(beta), 1.0) for beta in BETAS]
-        asked = usual if set(measures) <= set(usual) else measures
-        others = graphs[pool] if len(pool) < len(graphs) else None
-        kernels = dict(zip(asked, kernel_matrices(graphs, others, maker.union, asked, self.n_jobs)))
-        return {"maker": maker, "graphs": graphs, "pool": pool, "kernels": {m: kernels[m] for m in measures}}
+    def _landmarks(self, n_subjects: int) -> Array:
+        count = self.landmarks
+        if count == "auto":
+            count = LANDMARKS if n_subjects > MOST_EXACT else None
+        shuffled = np.random.default_rng(0).permutation(n_subjects)
+        return np.sort(shuffled[: int(count or n_subjects)])
+
+    def _compare(self, data: Any, maker: GraphMaker) -> _Comparison:
+        graphs = maker(data)
+        landmarks = self._landmarks(len(graphs))
+        others = graphs[landmarks] if len(landmarks) < len(graphs) else None
+        measures = self._measures()
+        # The published and default models then ask for the same, so one cached set of spectra serves both.
+        computed = _USUAL_MEASURES if set(measures) <= set(_USUAL_MEASURES) else measures
+        kernels = dict(zip(computed, maker.kernels(graphs, others, computed, self.n_jobs)))
+        return _Comparison(maker, graphs, landmarks, {measure: kernels[measure] for measure in measures})
+
+    def _comparison(self, embedding: Embedding, split: Split) -> _Comparison:
+        shared: _Comparison | None = embedding.pairs.get("comparison")
+        if shared is not None:
+            return shared
+        matrices = embedding.views["input"]
+        maker = self.graph_maker(embedding.description)
+        return self._compare(matrices, replace(maker, cut=maker.cut_for(matrices[split.train])))
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        pairs, data = embedding.pairs, embedding.views["input"]
-        if not pairs:
-            maker, train = self.graph_maker(embedding.description), data[split.train]
-            cut = density_threshold(
-                as_strengths(train, str(maker.matrices)), missing_pairs(train), self.density
-            )
-            pairs = self._compare(data, replace(maker, cut=cut))
+        comparison = self._comparison(embedding, split)
         # Only landmarks that are training subjects serve in this fold.
-        rows, anchors, columns = np.intersect1d(split.train, pairs["pool"], return_indices=True)
+        rows, anchors, columns = np.intersect1d(split.train, comparison.landmarks, return_indices=True)
         if len(rows) < 2:
             raise InputError("A fold has fewer than two landmark subjects", "Raise landmarks.")
-        counts = sorted(_several(self.n_components))
+        counts = sorted(several(self.n_components))
         solver = partial(fisher_discriminant, shrinkage=self.shrinkage)
         members: dict[str, Member] = {}
-        for measure, kernel in pairs["kernels"].items():
-            scorer = partial(EntropyScorer, pairs["maker"], measure, pairs["graphs"][rows])
-            train, test = kernel[np.ix_(split.train, columns)], kernel[np.ix_(split.test, columns)]
-            member = tuned(kernel_basis(train, test, scorer, anchors, counts[-1]), solver, counts)
-            if len(pairs["pool"]) < len(data):
-                member = partial(_noting_landmarks, member, len(pairs["pool"]))
-            members[f"beta {measure[1]:g}"] = member
+        for measure, matrix in comparison.kernels.items():
+            kernel = Kernel(
+                train=matrix[np.ix_(split.train, columns)],
+                test=matrix[np.ix_(split.test, columns)],
+                collapse=partial(EntropyScorer, comparison.maker, measure, comparison.graphs[rows]),
+            )
+            basis = kernel_basis(kernel, anchors=anchors, most_axes=counts[-1], tolerance=_WEAKEST_AXIS)
+            member = tuned(basis, solver, counts)
+            if len(comparison.landmarks) < len(comparison.graphs):
+                member = partial(_noting_landmarks, member, len(comparison.landmarks))
+            _, beta, _ = measure
+            members[f"beta {beta:g}"] = member
         return members
-
-
-def _several(value: Any) -> Sequence[Any]:
-    return list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
-
-
-def _noting_landmarks(member: Callable[[ClassTargets], Fit], count: int, targets: ClassTargets) -> Fit:
-    note = f"The entropy kernel is approximate (Nyström): it uses up to {count} landmark training subjects."
-    return replace(member(targets), notes=(note,))

@@ -18,107 +18,169 @@ from eigenbrain.spectral.unions import pack, union_spectra
 
 #: An entropy's name, β and N.
 Measure = tuple[str, float, float]
+#: The union, the measures, and the energy of an isolated node.
+_Settings = tuple[str, Sequence[Measure], float]
 _LEVELS_AT_ONCE = 60_000  # Few enough that the entropy solver's arrays stay in the cache.
+_PAIRS_OF_116_REGIONS = 6786
 
 
-def encode_graphs(adjacencies: Sequence[Array], union: str) -> Array:
+def encode_graphs(adjacencies: Sequence[Array], union: str, isolated_energy: float = 1.0) -> Array:
     """A row for each graph: its packed adjacency or, for the disjoint union, its spectrum padded with inf."""
     if union != "disjoint":
         return np.concatenate([pack(edge_weights(adjacency)) for adjacency in adjacencies])
     rows = np.full((len(adjacencies), max(map(len, adjacencies))), np.inf)
     for row, adjacency in zip(rows, adjacencies):
-        row[: len(adjacency)] = laplacian_spectrum(edge_weights(adjacency), isolated_energy=0.0)
+        row[: len(adjacency)] = laplacian_spectrum(edge_weights(adjacency), isolated_energy)
     return rows
 
 
 def _entropies(spectra: Array, measures: Sequence[Measure]) -> Array:
-    parts = chunks(len(spectra), _LEVELS_AT_ONCE // spectra.shape[1])
-    return np.array(
-        [np.concatenate([spectral_entropy(spectra[p], *each) for p in parts]) for each in measures]
-    )
+    """Measures x spectra."""
+    entropies = np.empty((len(measures), len(spectra)))
+    for rows in chunks(len(spectra), _LEVELS_AT_ONCE // spectra.shape[1]):
+        for index, (entropy, beta, n_particles) in enumerate(measures):
+            entropies[index, rows] = spectral_entropy(spectra[rows], entropy, beta, n_particles)
+    return entropies
 
 
-def _own_entropies(graphs: Array, union: str, measures: Sequence[Measure]) -> dict[str, Array]:
-    pairs = np.arange(len(graphs)).repeat(2).reshape(-1, 2)
-    spectra = graphs if union == "disjoint" else union_spectra(graphs, graphs, pairs, isolated_energy=0.0)
+def _single_entropies(
+    graphs: Array, union: str, measures: Sequence[Measure], isolated_energy: float
+) -> dict[str, Array]:
+    """Measures x graphs entropies."""
+    spectra = graphs
+    if union != "disjoint":
+        with_itself = np.column_stack([np.arange(len(graphs))] * 2)
+        spectra = union_spectra(graphs, graphs, with_itself, isolated_energy=isolated_energy)
     return {"entropies": _entropies(spectra, measures)}
 
 
+def _trimmed(spectra: Array) -> Array:
+    """Without the padding that every row has."""
+    return np.asarray(spectra[:, np.isfinite(spectra).any(0)])
+
+
 def _union_entropies(
-    left: Array, right: Array | None, union: str, measures: Sequence[Measure]
+    left: Array, right: Array | None, union: str, measures: Sequence[Measure], isolated_energy: float
 ) -> dict[str, Array]:
     """Measures x left x right entropies. Without ``right``, ``left`` meets itself, at half the cost."""
-    wanted = np.tri(len(left), dtype=bool) if right is None else np.ones((len(left), len(right)), dtype=bool)
-    pairs, other = np.argwhere(wanted), left if right is None else right
+    is_symmetric = right is None
+    if right is None:
+        right = left
+    wanted = np.ones((len(left), len(right)), dtype=bool)
+    if is_symmetric:
+        wanted = np.tril(wanted)
+    pairs = np.argwhere(wanted)
     if union == "disjoint":
-        sides = zip((left, other), pairs.T)
-        spectra = np.hstack([side[:, np.isfinite(side).any(0)][rows] for side, rows in sides])
+        spectra = np.hstack([_trimmed(left)[pairs[:, 0]], _trimmed(right)[pairs[:, 1]]])
     else:
-        spectra = union_spectra(left, other, pairs, mean=union == "mean", isolated_energy=0.0)
+        spectra = union_spectra(left, right, pairs, mean=union == "mean", isolated_energy=isolated_energy)
     block = np.empty((len(measures), *wanted.shape))
     block[:, wanted] = _entropies(spectra, measures)
-    return {"entropies": np.where(wanted, block, block.swapaxes(1, 2)) if right is None else block}
+    if is_symmetric:
+        block = np.where(wanted, block, block.mT)
+    return {"entropies": block}
 
 
 def _block_size(graphs: Array, union: str) -> int:
     """Enough pairs to hide the cost of a task, and few enough to share out and to resume from."""
     if union == "disjoint":
         return 96
-    work = max(graphs.shape[1], 2000) ** 1.5 / 6786**1.5  # Relative to 116 regions.
-    return int(np.clip(min(64 / np.sqrt(work), len(graphs) / 5) // 4 * 4, 8, 160))
+    relative_work = (max(graphs.shape[1], 2000) / _PAIRS_OF_116_REGIONS) ** 1.5
+    size = min(64 / np.sqrt(relative_work), len(graphs) / 5)
+    return int(np.clip(size // 4 * 4, 8, 160))
+
+
+def _row_groups(graphs: Array, union: str, size: int) -> list[Array]:
+    order = np.arange(len(graphs))
+    if union == "disjoint":  # Sorting by size keeps the padding of unequal spectra small.
+        order = np.argsort(np.isfinite(graphs).sum(1), kind="stable")
+    return [order[part] for part in chunks(len(order), size)]
+
+
+class _Side:
+    """The rows or the columns of a kernel: groups of graphs, and their measures x graphs entropies."""
+
+    def __init__(self, graphs: Array, groups: list[Array], settings: _Settings, jobs: int | None) -> None:
+        self.groups = groups
+        self.blocks = [graphs[rows] for rows in groups]
+        tasks = [(block, *settings) for block in self.blocks]
+        results = cached_map(_single_entropies, tasks, fingerprint, "Graph spectra", jobs)
+        in_group_order = np.hstack([result["entropies"] for result in results])
+        self.entropies = in_group_order[:, np.argsort(np.concatenate(groups))]
+
+
+def _all_unions(rows: _Side, columns: _Side, settings: _Settings, jobs: int | None) -> Array:
+    """Measures x rows x columns entropies. Where the sides are one, half of them are computed."""
+    is_symmetric = rows is columns
+    cells = list(np.ndindex(len(rows.blocks), len(columns.blocks)))
+    if is_symmetric:
+        below = [(i, j) for i, j in cells if j < i]
+        diagonal = [(i, j) for i, j in cells if j == i]
+        cells = below + diagonal  # The small tasks come last, to even out the end.
+    tasks = []
+    for i, j in cells:
+        other = None if is_symmetric and i == j else columns.blocks[j]
+        tasks.append((rows.blocks[i], other, *settings))
+    results = cached_map(_union_entropies, tasks, fingerprint, "Union spectra", jobs)
+    unions = np.empty((*rows.entropies.shape, columns.entropies.shape[1]))
+    for (i, j), result in zip(cells, results):
+        row_index, column_index = np.ix_(rows.groups[i], columns.groups[j])
+        unions[:, row_index, column_index] = result["entropies"]
+        if is_symmetric:
+            unions[:, column_index, row_index] = result["entropies"]
+    return unions
 
 
 def kernel_matrices(
-    left: Array, right: Array | None, union: str, measures: Sequence[Measure], jobs: int | None = None
+    left: Array,
+    right: Array | None,
+    union: str,
+    measures: Sequence[Measure],
+    jobs: int | None = None,
+    isolated_energy: float = 1.0,
 ) -> Array:
     """``log 2 - D`` as measures x left x right, for rows from ``encode_graphs``. None stands for ``left``."""
-    sides = [left] if right is None else [left, right]
-    size = max(_block_size(side, union) for side in sides)
-    # Sorting by size keeps the padding of unequal spectra small.
-    orders = [
-        np.argsort(np.isfinite(side).sum(1), kind="stable") if union == "disjoint" else np.arange(len(side))
-        for side in sides
-    ]
-    groups = [[order[part] for part in chunks(len(order), size)] for order in orders]
-    parts = [[side[rows] for rows in group] for side, group in zip(sides, groups)]
-    own = []
-    for order, side in zip(orders, parts):
-        tasks = [(part, union, measures) for part in side]
-        found = cached_map(_own_entropies, tasks, fingerprint, "Graph spectra", jobs)
-        own.append(np.hstack([result["entropies"] for result in found])[:, np.argsort(order)])
-    cells = [(i, j) for i, j in np.ndindex(len(parts[0]), len(parts[-1])) if right is not None or j <= i]
-    cells.sort(
-        key=lambda cell: right is None and cell[0] == cell[1]
-    )  # Small blocks last, to even out the end.
-    blocks = [
-        (parts[0][i], None if right is None and i == j else parts[-1][j], union, measures) for i, j in cells
-    ]
-    unions = np.empty((len(measures), len(sides[0]), len(sides[-1])))
-    for (i, j), result in zip(
-        cells, cached_map(_union_entropies, blocks, fingerprint, "Union spectra", jobs)
-    ):
-        rows, columns = groups[0][i][:, None], groups[-1][j]
-        unions[:, rows, columns] = result["entropies"]
-        if right is None:
-            unions[:, columns, rows] = result["entropies"]
-    return np.subtract(np.log(2), divergence_from_entropies(unions, own[0][:, :, None], own[-1][:, None]))
+    settings = (union, measures, isolated_energy)
+    size = max(_block_size(graphs, union) for graphs in (left, right) if graphs is not None)
+    rows = _Side(left, _row_groups(left, union, size), settings, jobs)
+    columns = rows
+    if right is not None:
+        columns = _Side(right, _row_groups(right, union, size), settings, jobs)
+    divergences = divergence_from_entropies(
+        union=_all_unions(rows, columns, settings, jobs),
+        first=rows.entropies[:, :, None],
+        second=columns.entropies[:, None, :],
+    )
+    return np.subtract(np.log(2), divergences)
 
 
 class EntropyKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """The kernel ``log 2 - D(G, H)`` with each training graph. It is uncentred, and not positive definite.
 
-    ``X`` holds adjacencies as they are: arrays, SciPy sparse matrices or NetworkX graphs.
+    ``X`` holds adjacencies as they are: arrays, SciPy sparse matrices or NetworkX graphs. A node without
+    edges has energy 1.
 
     Parameters
     ----------
-    entropy : "bose-einstein", "fermi-dirac", "maxwell-boltzmann", "von-neumann" or "han"
+    entropy : {"bose-einstein", "fermi-dirac", "maxwell-boltzmann", "von-neumann", "han"}
     beta : float
         The inverse temperature.
     n_particles : float
-    union : "auto", "edge", "mean" or "disjoint"
+    union : {"auto", "edge", "mean", "disjoint"}
         ``"auto"`` is edge for binary graphs, mean for weighted ones, and disjoint where the nodes differ.
-    n_jobs : int or None
-        Cores; -1 for all.
+    n_jobs : int, optional
+        Cores for the spectra; -1 for all.
+
+    Attributes
+    ----------
+    union_ : str
+        The union in use.
+    graphs_ : ndarray of shape (n_training_graphs, ...)
+        The training graphs, packed; for the disjoint union, their spectra.
+
+    References
+    ----------
+    Wang J, Wilson RC, Hancock ER (2016). LNCS 10029, 218-228.
 
     Examples
     --------
@@ -143,16 +205,37 @@ class EntropyKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Keep the graphs that later ones are compared with."""
+        """Keep the graphs that later ones are compared with.
+
+        Parameters
+        ----------
+        X : array of shape (n_graphs, n_nodes, n_nodes), or list of graphs
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
         require_choice("union", self.union, ("auto", *UNIONS))
-        self.union_ = "disjoint" if self.union == "auto" and not share_nodes(X) else self.union
+        self.union_ = self.union
+        if self.union == "auto" and not share_nodes(X):
+            self.union_ = "disjoint"
         self.graphs_ = self._encode(X)
         if self.union_ == "auto":
             self.union_ = "edge" if self.graphs_.dtype == np.uint8 else "mean"
         return self
 
     def transform(self, X: Any) -> Array:
-        """New graphs x training graphs."""
+        """The kernel of new graphs with the training graphs.
+
+        Parameters
+        ----------
+        X : as in ``fit``
+
+        Returns
+        -------
+        ndarray of shape (n_graphs, n_training_graphs)
+        """
         check_is_fitted(self)
         graphs = self._encode(X)
         if self.union_ != "disjoint" and graphs.shape[1] != self.graphs_.shape[1]:
@@ -160,7 +243,16 @@ class EntropyKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._kernel(graphs, self.graphs_)
 
     def fit_transform(self, X: Any, y: Any = None) -> Array:
-        """The symmetric kernel of the training graphs."""
+        """``fit``, and the symmetric kernel of the training graphs, at half the cost of ``transform``.
+
+        Parameters
+        ----------
+        X, y : as in ``fit``
+
+        Returns
+        -------
+        ndarray of shape (n_graphs, n_graphs)
+        """
         return self._kernel(self.fit(X).graphs_, None)
 
     def _encode(self, X: Any) -> Array:
@@ -174,5 +266,6 @@ class EntropyKernel(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
         return tags

@@ -1,14 +1,16 @@
 """Ridge on a bank of spectral filters of each subject's connectome."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from eigenbrain.arrays import Array, chunks, divide, upper_triangle, with_diagonal
+from eigenbrain.arrays import Array, divide, with_diagonal
 from eigenbrain.data.description import Description
 from eigenbrain.errors import require_number
 from eigenbrain.features.connectivity import as_strengths, present_regions
 from eigenbrain.models.bases import gram_matrix, linear_basis
+from eigenbrain.models.estimators.matrix_functions import function_views, tamed_strengths
 from eigenbrain.models.members import Embedding, Member, Split, Views
 from eigenbrain.models.ridge import Ridge
 from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
@@ -19,39 +21,53 @@ _FILTERS = ("sqrt", "log", "heat")
 _ROUND_OFF = 1e-10  # The square root would blow a zero eigenvalue's round-off up to 1e-8.
 
 
-def _compress(weights: Array) -> Array:
-    """Heavy-tailed weights, such as streamline counts, on a log scale that ignores their unit."""
-    sizes = np.abs(weights)
-    logs = np.log(sizes, out=np.zeros_like(sizes), where=sizes > 0)
-    typical = np.exp(divide(logs.sum((1, 2)), (sizes > 0).sum((1, 2))))[:, None, None]
-    return np.multiply(np.sign(weights), np.log1p(sizes / typical))
-
-
-def _filtered(matrices: Array, kind: str, shift: float, time: float) -> list[Array]:
-    strengths = as_strengths(matrices, kind)
-    if (
-        kind == "weights"
-    ):  # I + D^(-1/2) W D^(-1/2) is semi-definite with a unit diagonal, like a correlation.
-        strengths = _compress(strengths)
-        correlations = with_diagonal(-normalised_laplacian(np.abs(strengths)) * np.sign(strengths), 1)
-    else:
-        correlations = with_diagonal(strengths, 1)
-    values, vectors = np.linalg.eigh(correlations)
+def _spectra(matrices: Array, kind: str, shift: float, diffusion_time: float) -> list[tuple[Array, Array]]:
+    strengths = tamed_strengths(matrices, kind)
+    off_diagonal = strengths
+    if kind == "weights":
+        # I + D^(-1/2) W D^(-1/2) is semi-definite with a unit diagonal, like a correlation.
+        off_diagonal = -normalised_laplacian(np.abs(strengths)) * np.sign(strengths)
+    values, vectors = np.linalg.eigh(with_diagonal(off_diagonal, 1))
     values[values < _ROUND_OFF] = 0
-    frequencies, basis = np.linalg.eigh(normalised_laplacian(strengths.clip(0)))
-    responses = (
+    frequencies, modes = np.linalg.eigh(normalised_laplacian(strengths.clip(0)))
+    return [
         (np.sqrt(values), vectors),
         (np.log(values + shift), vectors),
-        (np.exp(-time * frequencies), basis),
-    )
-    return [upper_triangle((axes * gains[:, None]) @ axes.swapaxes(1, 2)) for gains, axes in responses]
+        (np.exp(-diffusion_time * frequencies), modes),
+    ]
+
+
+def _scale_views(matrices: Array, kind: str) -> Views:
+    """What the filters discard, as subjects x regions."""
+    if kind == "covariance":
+        variances = np.diagonal(matrices, axis1=1, axis2=2)
+        return {"scale": np.log(np.where(variances > 0, variances, np.nan))}
+    if kind != "weights":
+        return {}
+    weights = as_strengths(matrices, kind)
+    totals = np.abs(weights).sum(2)
+    relative_totals = divide(totals, totals.mean(1, keepdims=True))
+    present = present_regions(matrices)
+    return {
+        "scale": np.where(present, np.log1p(relative_totals), np.nan),
+        "degree": np.where(present, (weights != 0).mean(2), np.nan),
+    }
 
 
 class _FilterBank(StagedEstimator):
     takes = ("connectomes",)
-    shift: float
-    diffusion_time: float
-    n_jobs: int | None
+
+    def __init__(
+        self,
+        shift: float = 0.1,
+        diffusion_time: float = 10.0,
+        matrices: str = "auto",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.shift = shift
+        self.diffusion_time = diffusion_time
+        self.matrices = matrices
+        self.n_jobs = n_jobs
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -59,29 +75,14 @@ class _FilterBank(StagedEstimator):
         require_number("diffusion_time", self.diffusion_time)
 
     def _views(self, data: Array, description: Description) -> Views:
-        count, size = data.shape[:2]
-        views = {name: np.empty((count, size * (size - 1) // 2)) for name in _FILTERS}
-        blocks = chunks(count, 400_000 // size**2)
-        tasks = [(data[rows], description.matrices, self.shift, self.diffusion_time) for rows in blocks]
-        for filtered, rows in zip(
-            parallel_map(_filtered, tasks, "Filtering connectomes", self.n_jobs), blocks, strict=True
-        ):
-            for name, vectors in zip(_FILTERS, filtered):
-                views[name][rows] = vectors
-        if description.matrices == "covariance":
-            variances = np.diagonal(data, axis1=1, axis2=2)
-            views["scale"] = np.log(np.where(variances > 0, variances, np.nan))
-        elif description.matrices == "weights":
-            strengths = as_strengths(data, "weights")
-            degrees = np.abs(strengths).sum(2)
-            relative = divide(degrees, degrees.mean(1, keepdims=True))
-            views["scale"] = np.where(present_regions(data), np.log1p(relative), np.nan)
-            views["degree"] = np.where(present_regions(data), (strengths != 0).mean(2), np.nan)
-        return views
+        kind = str(description.matrices)
+        spectra = partial(_spectra, kind=kind, shift=self.shift, diffusion_time=self.diffusion_time)
+        return function_views(data, spectra, _FILTERS, self.n_jobs) | _scale_views(data, kind)
 
     def _pairs(self, views: Views, description: Description) -> dict[str, Any]:
-        grams = parallel_map(gram_matrix, [(views[name],) for name in _FILTERS], "Gram matrices", self.n_jobs)
-        return dict(zip(_FILTERS, list(grams)))
+        tasks = [(views[name],) for name in _FILTERS]
+        grams = list(parallel_map(gram_matrix, tasks, "Gram matrices", self.n_jobs))
+        return dict(zip(_FILTERS, grams))
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
         return {view: Ridge(linear_basis(embedding, view, split), split.persons) for view in embedding.views}
@@ -90,8 +91,10 @@ class _FilterBank(StagedEstimator):
 class FilterBankClassifier(_FilterBank, StagedClassifier):
     """Three ridge members, on ``sqrt(C)``, ``log(C + shift I)`` and ``exp(-diffusion_time L)``.
 
-    ``X`` is subjects x regions x regions. NaN rows mark missing regions. Further members read what the
-    filters discard: each region's log variance for covariances, or its strength and degree for weights.
+    Further members read what the filters discard: each region's log variance for covariances, or its
+    strength and degree for weights.
+
+    ``X`` has shape (n_subjects, n_regions, n_regions). A row and column of NaN is a missing region.
 
     Parameters
     ----------
@@ -99,10 +102,17 @@ class FilterBankClassifier(_FilterBank, StagedClassifier):
         Keeps the logarithm of a singular matrix finite.
     diffusion_time : float
         Of heat on the graph of positive connections.
-    matrices : "auto", "correlation", "fisher-z", "covariance" or "weights"
-    priors : "training", "equal", or a number for each class
-    n_jobs : int or None
-        Cores for the matrix functions.
+    matrices : {"auto", "correlation", "fisher-z", "covariance", "weights"}
+        What connectomes hold.
+    priors : {"training", "equal"} or array of shape (n_classes,)
+    n_jobs : int, optional
+        Cores for the spectra; -1 for all.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    member_weights_ : dict of str to float
+        The share of each member.
 
     Examples
     --------
@@ -123,32 +133,24 @@ class FilterBankClassifier(_FilterBank, StagedClassifier):
         priors: Any = "training",
         n_jobs: int | None = None,
     ) -> None:
-        self.shift = shift
-        self.diffusion_time = diffusion_time
-        self.matrices = matrices
+        super().__init__(shift=shift, diffusion_time=diffusion_time, matrices=matrices, n_jobs=n_jobs)
         self.priors = priors
-        self.n_jobs = n_jobs
 
 
 class FilterBankRegressor(_FilterBank, StagedRegressor):
-    """``FilterBankClassifier`` for a number. ``X`` has shape (n_subjects, n_regions, n_regions).
+    """``FilterBankClassifier`` for a number.
+
+    ``X`` has shape (n_subjects, n_regions, n_regions). A row and column of NaN is a missing region.
 
     Parameters
     ----------
     shift, diffusion_time, matrices, n_jobs
         As for ``FilterBankClassifier``.
+
+    Attributes
+    ----------
+    member_weights_ : dict of str to float
+        The share of each member.
     """
 
     tag = "filter-bank-regressor"
-
-    def __init__(
-        self,
-        shift: float = 0.1,
-        diffusion_time: float = 10.0,
-        matrices: str = "auto",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.shift = shift
-        self.diffusion_time = diffusion_time
-        self.matrices = matrices
-        self.n_jobs = n_jobs

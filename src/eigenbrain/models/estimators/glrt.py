@@ -1,55 +1,80 @@
 """The graph-Fourier generalised likelihood ratio test."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from eigenbrain.arrays import Array
+from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, require_choice, require_number, require_numbers
 from eigenbrain.features.graphs import as_stack, edge_weights
-from eigenbrain.features.signals import GRAPHS, z_score_regions
-from eigenbrain.models.estimators.glrt_member import SIGNAL_MODELS, Detector, glrt_member
-from eigenbrain.models.estimators.regional_ridge import RIDGE_VIEWS, ridge_members, ridge_views
+from eigenbrain.features.signals import GRAPHS
+from eigenbrain.models.estimators.glrt_classes import SIGNAL_MODELS, Detector
+from eigenbrain.models.estimators.glrt_member import glrt_member
+from eigenbrain.models.estimators.regional_views import (
+    RAW,
+    VALUES,
+    Z_SCORES,
+    fit_rescaled_views,
+    signal_names,
+    standardised_ridge,
+    value_views,
+    z_score_views,
+)
 from eigenbrain.models.heads.linear import Weighting
 from eigenbrain.models.members import Embedding, Member, Split, Views
 from eigenbrain.models.stages import StagedClassifier
 from eigenbrain.spectral.laplacians import LAPLACIANS
 
-MOST_CUTOFFS = 30
-
 
 class GLRTClassifier(StagedClassifier):
     """Assign a subject to the class on whose graph its regional signal is smoothest.
 
-    ``X`` is subjects x regions x features, or subjects x regions. NaN marks a missing region.
+    ``X`` has shape (n_subjects, n_regions, n_features) or (n_subjects, n_regions). NaN is a missing value.
+    A region that no training subject has a feature for is left out of that feature's graph.
 
     Parameters
     ----------
-    alpha : "learnt", a number, or a number for each feature
+    alpha : "learnt", float or array of shape (n_features,)
         ``"learnt"`` tests each feature alone and weights the tests by held-out error. Numbers combine the
         z-scored features into one signal.
-    signal_model : "bandlimited", "variation" or "gaussian"
-    n_frequencies : int or None
+    signal_model : {"bandlimited", "variation", "gaussian"}
+    n_frequencies : int, optional
         K, the band's width. None averages the log residual over K = 1 to min(30, regions / 2).
-    graph : "gaussian", "correlation", "knn", or an array
-        An array is one adjacency for all classes, or one for each class in sorted order.
-    laplacian : "normalised" or "combinatorial"
-    bandwidth, quantile
-        h of the Gaussian graph. None takes this quantile of the squared distances.
+    graph : {"gaussian", "correlation", "knn"} or array of shape ([n_classes,] n_regions, n_regions)
+        An array is one adjacency for all classes, or one for each of ``classes_``.
+    laplacian : {"normalised", "combinatorial"}
+    bandwidth : float, optional
+        h of the Gaussian graph.
+    quantile : float
+        Without a ``bandwidth``, h is this quantile of the squared distances.
     n_neighbours : int
         For the ``"knn"`` graph.
     centre : bool
         Subtract the class mean from signals.
-    gamma : float or None
+    gamma : float, optional
         Smoothing of the ``"variation"`` model. None scores the plain variation.
     noise : float
         σ² of the ``"gaussian"`` model.
-    threshold : "learnt" or "zero"
+    threshold : {"learnt", "zero"}
         ``"zero"`` decides on the raw log likelihood ratio, as published. It needs a given ``alpha``.
     ridge : bool
         Add ridge members on the standardised values and z-scores. This is the model ``auto``.
-    priors : "training", "equal", or a number for each class
+    priors : {"training", "equal"} or array of shape (n_classes,)
+    rescale : bool
+        First divide each region's positive measures by their training mean, and others by their spread, so
+        that no region's unit matters.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    member_weights_ : dict of str to float
+        The share of each member.
+
+    References
+    ----------
+    Pohl M. Graph-structured data classification based on spectral methods and the generalized likelihood
+    ratio test. It builds on Hu et al. (2016), NeuroImage.
 
     Examples
     --------
@@ -60,7 +85,7 @@ class GLRTClassifier(StagedClassifier):
     True
     """
 
-    takes = ("regional",)
+    takes: ClassVar[tuple[Kind, ...]] = ("regional",)
     tag = "glrt"
 
     def __init__(
@@ -79,6 +104,7 @@ class GLRTClassifier(StagedClassifier):
         threshold: str = "learnt",
         ridge: bool = False,
         priors: Any = "training",
+        rescale: bool = True,
     ) -> None:
         self.alpha = alpha
         self.signal_model = signal_model
@@ -94,6 +120,7 @@ class GLRTClassifier(StagedClassifier):
         self.threshold = threshold
         self.ridge = ridge
         self.priors = priors
+        self.rescale = rescale
 
     def check_parameters(self) -> None:
         super().check_parameters()
@@ -103,7 +130,7 @@ class GLRTClassifier(StagedClassifier):
         require_number("quantile", self.quantile, most=1)
         require_number("n_neighbours", self.n_neighbours, whole=True)
         require_number("noise", self.noise)
-        for name in ("centre", "ridge"):
+        for name in ("centre", "ridge", "rescale"):
             require_choice(name, getattr(self, name), (True, False))
         for name in ("n_frequencies", "bandwidth", "gamma"):
             if getattr(self, name) is not None:
@@ -115,56 +142,83 @@ class GLRTClassifier(StagedClassifier):
         if isinstance(self.graph, str):
             require_choice("graph", self.graph, GRAPHS)
         elif np.ndim(self.graph) == 2 and not self.centre:
-            raise InputError(
-                "With one graph and no class means, the classes are alike", "Set centre to true."
-            )
+            cause = "With one graph and no class means, the classes are alike"
+            raise InputError(cause, "Set centre to true.")
         if self.threshold == "zero" and (isinstance(self.alpha, str) or self.ridge):
-            raise InputError(
-                "A zero threshold needs a single test", "Give alpha, or set threshold to learnt."
-            )
+            cause = "A zero threshold needs a single test"
+            raise InputError(cause, "Give alpha, or set threshold to learnt.")
 
     def _weighting(self) -> Weighting:
         return "raw" if self.threshold == "zero" else "softmax"
 
-    def _views(self, data: Array, description: Description) -> Views:
-        scores, features = z_score_regions(data), data.shape[2]
+    def _alpha(self, n_features: int) -> Array | None:
+        """Each feature's weight in the one signal, or None if each is tested alone."""
         if isinstance(self.alpha, str):
-            views = {f"feature {index}": scores[..., index] for index in range(features)}
-        else:
-            alpha = np.asarray(self.alpha, dtype=np.float64)
-            if alpha.shape not in ((), (features,)) or not np.isfinite(alpha).all() or not alpha.any():
-                raise InputError(f"alpha cannot be {self.alpha!r}", f"Give {features} numbers, not all zero.")
-            alpha = np.broadcast_to(alpha, features)
-            views = {"signal": scores[..., alpha != 0] @ alpha[alpha != 0]}
-        if self.ridge:
-            views |= ridge_views(data)
-        return views
+            return None
+        alpha = np.asarray(self.alpha, dtype=np.float64)
+        if alpha.shape not in ((), (n_features,)) or not np.isfinite(alpha).all() or not alpha.any():
+            raise InputError(f"alpha cannot be {self.alpha!r}", f"Give {n_features} numbers, not all zero.")
+        return np.full(n_features, alpha)
+
+    def _graph(self, n_regions: int) -> str | Array:
+        if isinstance(self.graph, str):
+            return self.graph
+        shape = np.shape(self.graph)
+        if len(shape) not in (2, 3) or shape[-2:] != (n_regions, n_regions):
+            raise InputError(f"graph has shape {shape}", f"Give {n_regions} x {n_regions} weights.")
+        adjacencies = as_stack(np.reshape(self.graph, (-1, n_regions, n_regions)))
+        return edge_weights(adjacencies).reshape(shape)
+
+    def _views(self, data: Array, description: Description) -> Views:
+        alpha = self._alpha(data.shape[2])
+        if self.rescale:  # The signals then depend on the fold.
+            return value_views(data)
+        return value_views(data) | z_score_views(data, alpha)
 
     def _pairs(self, views: Views, description: Description) -> dict[str, Any]:
-        regions, graph = description.shape[0], self.graph
-        if regions <= (self.n_frequencies or 1):
-            raise InputError(
-                f"A graph of {regions} regions (n_features={regions}) has no frequency outside the band",
-                "Give more regions, or a smaller n_frequencies.",
-            )
-        if not isinstance(graph, str):
-            if np.ndim(graph) not in (2, 3) or np.shape(graph)[-2:] != (regions, regions):
-                raise InputError(f"graph has shape {np.shape(graph)}", f"Give {regions} x {regions} weights.")
-            graph = edge_weights(as_stack(np.reshape(graph, (-1, regions, regions)))).reshape(np.shape(graph))
-        cutoffs = (
-            [self.n_frequencies] if self.n_frequencies else range(1, min(MOST_CUTOFFS, regions // 2) + 1)
+        detector = Detector(
+            signal_model=self.signal_model,
+            graph=self._graph(len(description.regions)),
+            laplacian=self.laplacian,
+            bandwidth=self.bandwidth,
+            quantile=self.quantile,
+            n_neighbours=self.n_neighbours,
+            n_frequencies=self.n_frequencies,
+            centre=self.centre,
+            gamma=self.gamma,
+            noise=self.noise,
         )
-        settings = (self.laplacian, self.bandwidth, self.quantile, self.n_neighbours, np.array(cutoffs))
-        return {
-            "detector": Detector(self.signal_model, graph, *settings, self.centre, self.gamma, self.noise)
-        }
+        return {"detector": detector}
+
+    def _z_score_members(self, embedding: Embedding, split: Split, signals: list[str]) -> dict[str, Member]:
+        keep_gaps = self.centre and self.threshold == "learnt"
+        members = {}
+        for view in signals:
+            member = glrt_member(embedding.pairs["detector"], embedding, view, split, keep_gaps)
+            if member is not None:
+                members[view] = member
+        if self.ridge:
+            members[Z_SCORES] = standardised_ridge(embedding, Z_SCORES, split)
+        return members
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        detector = embedding.pairs["detector"]
-        signals = [view for view in embedding.views if view not in RIDGE_VIEWS]
-        members = {view: glrt_member(detector, embedding, view, split) for view in signals}
+        _, n_regions, n_features = embedding.views[VALUES].shape
+        alpha = self._alpha(n_features)
+        signals = signal_names(n_features, alpha)
+        if self.rescale:
+            rescaled = fit_rescaled_views(embedding, split, alpha)
+            members = self._z_score_members(rescaled.added_to(embedding), split, signals)
+            members = {name: rescaled.serving(member) for name, member in members.items()}
+        else:
+            members = self._z_score_members(embedding, split, signals)
         if self.ridge:
-            members |= ridge_members(embedding, split)
+            members[RAW] = standardised_ridge(embedding, RAW, split)
+        if not members:
+            raise InputError(
+                f"Too few of the regions (n_features={n_regions}) have values that vary, so a graph of them "
+                "has no frequency outside the band",
+                "Give more regions, or a smaller n_frequencies.",
+            )
         return members
 
     def __sklearn_tags__(self) -> Any:

@@ -1,4 +1,4 @@
-"""A classifier for graphs whose nodes are unrelated, such as molecules."""
+"""The model of graphs whose nodes are unrelated, such as molecules."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,33 +8,73 @@ from scipy.special import entr
 
 from eigenbrain.arrays import Array, chunks
 from eigenbrain.data.description import Description
+from eigenbrain.errors import require_number
 from eigenbrain.features.graphs import Graph, edge_weights
 from eigenbrain.models.bases import radial_basis
 from eigenbrain.models.members import Embedding, Member, Split, Views
 from eigenbrain.models.ridge import Ridge
-from eigenbrain.models.stages import StagedClassifier
+from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
 from eigenbrain.runtime import parallel_map
-from eigenbrain.spectral.laplacians import normalised_laplacian
+from eigenbrain.spectral.laplacians import hamiltonian
 from eigenbrain.spectral.thermodynamics import clean_energies, occupations
 
 BETAS = np.array([0.1, 0.3, 1, 3, 10, 30])
+_VALUES_AT_ONCE = 1_000_000
 
 
-def _entropies(graphs: Sequence[Graph], description: Description) -> Array:
-    """For graphs of one size: graphs x (all nodes, then each label) x (temperature and particle number)."""
+def _entropies(graphs: Sequence[Graph], node_labels: Sequence[str], isolated_energy: float) -> Array:
+    """For graphs of one size: graphs x (all nodes, then each label) x (particle number and temperature)."""
     weights = edge_weights(np.stack([graph.adjacency for graph in graphs]))
-    energies, modes = np.linalg.eigh(normalised_laplacian(weights))
+    energies, modes = np.linalg.eigh(hamiltonian(weights, isolated_energy))
+    n_nodes = energies.shape[1]
     scaled = clean_energies(energies)[:, None] * BETAS[:, None]
-    filled = np.concatenate([occupations(scaled, 1, count) for count in (1, energies.shape[1])], axis=1)
-    by_level = (entr(filled) - entr(1 + filled)).clip(0).swapaxes(1, 2)
+    filled = np.hstack([occupations(scaled, beta=1, n_particles=count) for count in (1, n_nodes)])
+    by_level = (entr(filled) - entr(1 + filled)).clip(0)
+    groups = np.stack([np.vstack([np.ones(n_nodes), graph.indicators(node_labels).T]) for graph in graphs])
     # A node's share of a level is the square of its entry in that level's eigenvector.
-    groups = np.stack(
-        [np.column_stack([np.ones(energies.shape[1]), g.indicators(description.node_labels)]) for g in graphs]
-    )
-    return np.asarray(groups.swapaxes(1, 2) @ modes**2 @ by_level)
+    return np.asarray(groups @ modes**2 @ by_level.mT)
 
 
-class GraphSpectrumClassifier(StagedClassifier):
+def _batches(sizes: Array) -> list[Array]:
+    """The rows, in groups of graphs that have one size."""
+    batches = []
+    for size in np.unique(sizes):
+        rows = np.flatnonzero(sizes == size)
+        batches += [rows[part] for part in chunks(len(rows), int(_VALUES_AT_ONCE // size**2))]
+    return batches
+
+
+class _GraphSpectrum(StagedEstimator):
+    takes = ("graphs",)
+
+    def __init__(self, n_jobs: int | None = None, isolated_energy: float = 1.0) -> None:
+        self.n_jobs = n_jobs
+        self.isolated_energy = isolated_energy
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        if self.isolated_energy != 0:
+            require_number("isolated_energy, if not 0,", self.isolated_energy)
+
+    def _views(self, data: list[Graph], description: Description) -> Views:
+        labels = description.node_labels
+        counts = np.array([graph.counts() for graph in data])
+        batches = _batches(counts[:, 0])
+        tasks = [([data[row] for row in rows], labels, self.isolated_energy) for rows in batches]
+        results = parallel_map(_entropies, tasks, "Graph spectra", self.n_jobs)
+        entropies = np.empty((len(data), 1 + len(labels), 2 * len(BETAS)))
+        for values, rows in zip(results, batches, strict=True):
+            entropies[rows] = values
+        views = {"counts": counts, "entropies": entropies[:, 0]}
+        if len(labels) > 1:
+            views["entropies by label"] = entropies[:, 1:].reshape(len(data), -1)
+        return {name: np.log1p(values) for name, values in views.items()}
+
+    def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
+        return {view: Ridge(radial_basis(embedding, view, split), split.persons) for view in embedding.views}
+
+
+class GraphSpectrumClassifier(_GraphSpectrum, StagedClassifier):
     """Gaussian-kernel ridge members on each graph's size, its entropies, and those split by node label.
 
     ``X`` is a list of arrays, SciPy sparse matrices or NetworkX graphs of any sizes. The ``label``
@@ -42,32 +82,44 @@ class GraphSpectrumClassifier(StagedClassifier):
 
     Parameters
     ----------
-    priors : "training", "equal", or a number for each class
-    n_jobs : int or None
-        Cores for the spectra.
+    priors : {"training", "equal"} or array of shape (n_classes,)
+    n_jobs : int, optional
+        Cores for the spectra; -1 for all.
+    isolated_energy : float
+        The energy of a node without edges. With 0, an entropy mostly counts such nodes.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    member_weights_ : dict of str to float
+        The share of each member.
+
+    References
+    ----------
+    Wang J, Wilson RC, Hancock ER (2016). LNCS 10029, 218-228.
     """
 
-    takes = ("graphs",)
     tag = "graph-spectrum-classifier"
 
-    def __init__(self, priors: Any = "training", n_jobs: int | None = None) -> None:
+    def __init__(
+        self, priors: Any = "training", n_jobs: int | None = None, isolated_energy: float = 1.0
+    ) -> None:
+        super().__init__(n_jobs=n_jobs, isolated_energy=isolated_energy)
         self.priors = priors
-        self.n_jobs = n_jobs
 
-    def _views(self, data: list[Graph], description: Description) -> Views:
-        counts = np.array([graph.counts() for graph in data])
-        alike = [(np.flatnonzero(counts[:, 0] == size), size) for size in np.unique(counts[:, 0])]
-        batches = [rows[part] for rows, size in alike for part in chunks(len(rows), int(1e6 // size**2))]
-        tasks = [([data[row] for row in rows], description) for rows in batches]
-        entropies = np.empty((len(data), 1 + len(description.node_labels), 2 * len(BETAS)))
-        for values, rows in zip(
-            parallel_map(_entropies, tasks, "Graph spectra", self.n_jobs), batches, strict=True
-        ):
-            entropies[rows] = values
-        views = {"counts": counts, "entropies": entropies[:, 0]}
-        if len(description.node_labels) > 1:
-            views["entropies by label"] = entropies[:, 1:].reshape(len(data), -1)
-        return {name: np.log1p(values) for name, values in views.items()}
 
-    def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        return {view: Ridge(radial_basis(embedding, view, split), split.persons) for view in embedding.views}
+class GraphSpectrumRegressor(_GraphSpectrum, StagedRegressor):
+    """``GraphSpectrumClassifier`` for a number. ``X`` is a list of graphs, as there.
+
+    Parameters
+    ----------
+    n_jobs, isolated_energy
+        As for ``GraphSpectrumClassifier``.
+
+    Attributes
+    ----------
+    member_weights_ : dict of str to float
+        The share of each member.
+    """
+
+    tag = "graph-spectrum-regressor"

@@ -10,7 +10,7 @@ from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, require_choice, require_number
 from eigenbrain.features.conditioning import Confounds
 from eigenbrain.features.connectivity import as_strengths
-from eigenbrain.features.graphs import edge_weights, nearest_neighbours
+from eigenbrain.features.graphs import Graph, edge_weights, nearest_neighbours
 from eigenbrain.features.signals import class_graph, z_score_regions
 from eigenbrain.models.bases import conditioned
 from eigenbrain.models.members import Embedding, Fit, Member, Split, Views
@@ -26,6 +26,22 @@ def _edges(adjacency: Array) -> Array:
     return np.array(np.nonzero(adjacency))
 
 
+def _graph_sample(graph: Graph, description: Description) -> Sample:
+    """Each node is described by its degree and its label."""
+    adjacency = edge_weights(graph.adjacency)
+    nodes = np.column_stack([np.log1p(adjacency.sum(1)), graph.indicators(description.node_labels)])
+    return nodes.astype(np.float32), _edges(adjacency)
+
+
+def _connectome_sample(matrix: Array, description: Description) -> Sample:
+    """Each region is described by its row of connections, and joined to its strongest partners."""
+    nodes = as_strengths(matrix, str(description.matrices))
+    if description.matrices == "weights":
+        nodes = divide(nodes, np.abs(nodes).max())
+    adjacency = nearest_neighbours(-nodes, NEIGHBOURS) & (nodes > 0)
+    return nodes.astype(np.float32), _edges(adjacency)
+
+
 class _AsGiven:
     def __call__(self, views: Views) -> list[Sample]:
         return list(views["samples"])
@@ -36,9 +52,11 @@ class _OnTrainingGraph:
 
     def __init__(self, embedding: Embedding, split: Split) -> None:
         self.regions = embedding.description.shape[0]
-        self.conditioner, train, _ = conditioned(embedding, "values", split, standardise=True)
-        signals = train.reshape(len(train), self.regions, -1).swapaxes(1, 2).reshape(-1, self.regions)
-        self.edges = _edges(class_graph(signals, "knn", None, 0, NEIGHBOURS))
+        rows = conditioned(embedding, "values", split, standardise=True)
+        self.conditioner = rows.conditioner
+        by_region = rows.train.reshape(len(rows.train), self.regions, -1)
+        signals = by_region.mT.reshape(-1, self.regions)
+        self.edges = _edges(class_graph(signals, kind="knn", neighbours=NEIGHBOURS))
 
     def __call__(self, views: Views) -> list[Sample]:
         values = self.conditioner(views["values"], Confounds())
@@ -47,7 +65,8 @@ class _OnTrainingGraph:
 
 class _NetworkScorer:
     def __init__(self, sampler: _AsGiven | _OnTrainingGraph, network: Any) -> None:
-        self.sampler, self.network = sampler, network
+        self.sampler = sampler
+        self.network = network
 
     def __call__(self, views: Views, confounds: Confounds) -> Array:
         return np.asarray(self.network.scores(self.sampler(views)))
@@ -56,16 +75,24 @@ class _NetworkScorer:
 class NeuralBaseline(StagedClassifier):
     """Two graph convolutions from PyTorch Geometric, stopped early on one inner fold.
 
+    ``X`` has shape (n_subjects, n_regions, ...) for regional values or connectomes, or is a list of graphs.
+
     Parameters
     ----------
-    layer : "chebnet" or "gcn"
+    layer : {"chebnet", "gcn"}
     hidden : int
         Channels a node.
     epochs, patience : int
         Training ends after ``patience`` epochs without a better held-out loss.
     learning_rate : float
     random_state : int
-    priors : "training", "equal", or a number for each class
+    priors : {"training", "equal"} or array of shape (n_classes,)
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    member_weights_ : dict of str to float
+        The share of each member.
     """
 
     takes = ("regional", "connectomes", "graphs")
@@ -97,26 +124,15 @@ class NeuralBaseline(StagedClassifier):
         for name in ("hidden", "epochs", "patience"):
             require_number(name, getattr(self, name), whole=True)
         if not (find_spec("torch") and find_spec("torch_geometric")):
-            raise InputError(
-                f"{self.layer} needs PyTorch Geometric", 'Install the extra: pip install ".[neural]".'
-            )
+            remedy = 'Install the extra: pip install ".[neural]".'
+            raise InputError(f"{self.layer} needs PyTorch Geometric", remedy)
 
     def _views(self, data: Any, description: Description) -> Views:
         if description.kind == "regional":
             return {"values": z_score_regions(data).reshape(len(data), -1)}
-        samples = []
-        for item in data:
-            if description.kind == "graphs":
-                adjacency = edge_weights(item.adjacency)
-                nodes = np.column_stack(
-                    [np.log1p(adjacency.sum(1)), item.indicators(description.node_labels)]
-                )
-            else:  # Each region is described by its row of connections.
-                nodes = as_strengths(item, str(description.matrices))
-                nodes = divide(nodes, np.abs(nodes).max()) if description.matrices == "weights" else nodes
-                adjacency = nearest_neighbours(-nodes, NEIGHBOURS) & (nodes > 0)
-            samples.append((nodes.astype(np.float32), _edges(adjacency)))
-        return {"samples": samples}
+        if description.kind == "graphs":
+            return {"samples": [_graph_sample(graph, description) for graph in data]}
+        return {"samples": [_connectome_sample(matrix, description) for matrix in data]}
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
         from eigenbrain.models.estimators.networks import train_network
@@ -129,10 +145,14 @@ class NeuralBaseline(StagedClassifier):
             if not targets.splits:
                 raise InputError("Too few persons for early stopping", "Give at least two in each class.")
             train = [samples[row] for row in split.train]
-            network = train_network(train, targets, description.shape[0] if description.shape else None, self)
-            held_out, stopping = np.full((len(train), targets.n_classes), np.nan), targets.splits[0][1]
+            network = train_network(train, targets, n_regions=len(description.regions), settings=self)
+            _, stopping = targets.splits[0]
+            held_out = np.full((len(train), targets.n_classes), np.nan)
             held_out[stopping] = network.scores([train[row] for row in stopping])
-            test = network.scores([samples[row] for row in split.test])
-            return Fit(test, lambda: held_out, lambda: _NetworkScorer(sampler, network))
+            return Fit(
+                test=network.scores([samples[row] for row in split.test]),
+                held_out=lambda: held_out,
+                scorer=lambda: _NetworkScorer(sampler, network),
+            )
 
         return {"network": learn}

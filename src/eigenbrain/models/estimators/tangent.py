@@ -1,4 +1,4 @@
-"""The tangent-space baseline: pyRiemann's geometry, then logistic regression."""
+"""The tangent-space baseline: pyRiemann's geometry, then logistic regression or ridge."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,23 +7,29 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array, chunks, with_diagonal
-from eigenbrain.data.inputs import Input
+from eigenbrain.data.description import Description
 from eigenbrain.errors import require_number
 from eigenbrain.features.conditioning import Confounds
 from eigenbrain.features.connectivity import as_strengths
-from eigenbrain.models.bases import linear_basis
-from eigenbrain.models.estimators.baselines import STRENGTHS, LogisticBaseline, logistic_path
+from eigenbrain.models.bases import Basis, linear_basis
+from eigenbrain.models.estimators.logistic import STRENGTHS, logistic_path
+from eigenbrain.models.estimators.matrix_functions import from_spectrum
 from eigenbrain.models.members import Embedding, Member, Scorer, Split, Views
-from eigenbrain.models.tuning import tuned
+from eigenbrain.models.ridge import Ridge
+from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
+from eigenbrain.models.tuning import require_each, several, tuned
 from eigenbrain.spectral.laplacians import normalised_laplacian
 from eigenbrain.storage.records import record
 
+_MATRICES_AT_ONCE = 64
 
-def _tangent_vectors(matrices: Array, reference: Array) -> Views:
+
+def _tangent_views(matrices: Array, reference: Array) -> Views:
     from pyriemann.tangentspace import TangentSpace  # Slow to import, and only this model needs it.
 
     space = TangentSpace().fit(reference[None])
-    return {"tangent": np.vstack([space.transform(matrices[rows]) for rows in chunks(len(matrices), 64)])}
+    blocks = [space.transform(matrices[rows]) for rows in chunks(len(matrices), _MATRICES_AT_ONCE)]
+    return {"tangent": np.vstack(blocks)}
 
 
 @record("tangent-scorer")
@@ -34,52 +40,99 @@ class TangentScorer:
     linear: Scorer
 
     def __call__(self, views: Views, confounds: Confounds) -> Array:
-        return self.linear(_tangent_vectors(views["matrices"], self.reference), confounds)
+        return self.linear(_tangent_views(views["matrices"], self.reference), confounds)
 
 
-class TangentBaseline(LogisticBaseline):
-    """Logistic regression in the tangent space at the log-Euclidean mean of the training connectomes.
-
-    Parameters
-    ----------
-    shrinkage : float
-        The share of the identity mixed into each correlation matrix, to make it definite.
-    C, matrices, priors
-        As for ``LogisticBaseline``.
-    """
-
+class _Tangent(StagedEstimator):
     takes = ("connectomes",)
-    tag = "tangent-classifier"
-
-    def __init__(
-        self, shrinkage: float = 0.1, C: Any = STRENGTHS, matrices: str = "auto", priors: Any = "training"
-    ) -> None:
-        super().__init__(C, matrices, priors)
-        self.shrinkage = shrinkage
+    shrinkage: float
 
     def check_parameters(self) -> None:
         super().check_parameters()
         require_number("shrinkage", self.shrinkage, most=1)
 
-    def _input_views(self, measured: Input) -> Views:
-        data = measured.values
-        description = measured.description
+    def _views(self, data: Array, description: Description) -> Views:
         strengths = as_strengths(data, str(description.matrices))
         if description.matrices == "weights":
             strengths = -normalised_laplacian(np.abs(strengths))
         values, vectors = np.linalg.eigh(with_diagonal(strengths, 1))
-        values = (1 - self.shrinkage) * values.clip(0) + self.shrinkage
-        return {"matrices": (vectors * values[:, None]) @ vectors.swapaxes(1, 2)}
+        shrunk = (1 - self.shrinkage) * values.clip(0) + self.shrinkage
+        return {
+            "matrices": from_spectrum(shrunk, vectors),
+            "logarithms": from_spectrum(np.log(shrunk), vectors),
+        }
+
+    def _basis(self, embedding: Embedding, split: Split) -> Basis:
+        """At the log-Euclidean mean of the training rows."""
+        values, vectors = np.linalg.eigh(embedding.views["logarithms"][split.train].mean(0))
+        reference = from_spectrum(np.exp(values), vectors)
+        in_tangent_space = replace(embedding, views=_tangent_views(embedding.views["matrices"], reference))
+        return linear_basis(in_tangent_space, "tangent", split).wrapped(partial(TangentScorer, reference))
+
+
+class TangentBaseline(_Tangent, StagedClassifier):
+    """Logistic regression in the tangent space at the log-Euclidean mean of the training connectomes.
+
+    ``X`` has shape (n_subjects, n_regions, n_regions). A row and column of NaN is a missing region.
+
+    Parameters
+    ----------
+    shrinkage : float
+        The share of the identity mixed into each correlation matrix, to make it definite.
+    C : float or sequence of float
+        Several are chosen from on inner folds. It is for vectors scaled to a mean squared length of 1.
+    matrices : {"auto", "correlation", "fisher-z", "covariance", "weights"}
+        What connectomes hold.
+    priors : {"training", "equal"} or array of shape (n_classes,)
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    member_weights_ : dict of str to float
+        The share of each member.
+    """
+
+    tag = "tangent-classifier"
+
+    def __init__(
+        self, shrinkage: float = 0.1, C: Any = STRENGTHS, matrices: str = "auto", priors: Any = "training"
+    ) -> None:
+        self.shrinkage = shrinkage
+        self.C = C
+        self.matrices = matrices
+        self.priors = priors
+
+    def check_parameters(self) -> None:
+        super().check_parameters()
+        require_each("C", self.C)
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        from pyriemann.tangentspace import TangentSpace
+        return {"tangent": tuned(self._basis(embedding, split), logistic_path, several(self.C))}
 
-        matrices = embedding.views["matrices"]
-        metric = {"mean": "logeuclid", "map": "riemann"}
-        reference = TangentSpace(metric).fit(matrices[split.train]).reference_
-        basis = linear_basis(
-            replace(embedding, views=_tangent_vectors(matrices, reference)), "tangent", split
-        )
-        scorer = partial(TangentScorer, reference)
-        wrapped = replace(basis, collapse=lambda *solution: scorer(basis.collapse(*solution)))
-        return {"tangent": tuned(wrapped, logistic_path, self._strengths())}
+
+class TangentRegressor(_Tangent, StagedRegressor):
+    """Ridge in the tangent space at the log-Euclidean mean of the training connectomes.
+
+    ``X`` has shape (n_subjects, n_regions, n_regions). A row and column of NaN is a missing region.
+
+    Parameters
+    ----------
+    shrinkage : float
+        As for ``TangentBaseline``.
+    matrices : {"auto", "correlation", "fisher-z", "covariance", "weights"}
+        What connectomes hold.
+
+    Attributes
+    ----------
+    member_weights_ : dict of str to float
+        The share of each member.
+    """
+
+    tag = "tangent-regressor"
+
+    def __init__(self, shrinkage: float = 0.1, matrices: str = "auto") -> None:
+        self.shrinkage = shrinkage
+        self.matrices = matrices
+
+    def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
+        return {"tangent": Ridge(self._basis(embedding, split), split.persons)}

@@ -32,7 +32,10 @@ _ESTIMATORS = {
     "TangentBaseline": "tangent-classifier",
 }
 #: By estimator, the settings that give format 1's scores where the default has since changed.
-_FORMER_DEFAULTS: dict[str, Fields] = {}
+_FORMER_DEFAULTS: dict[str, Fields] = {
+    "glrt": {"rescale": False},
+    "graph-spectrum-classifier": {"isolated_energy": 0.0},
+}
 _SCALINGS = {"the mean over the atlas": "atlas-mean", "nothing (values are as stored)": "none", None: None}
 
 

@@ -15,6 +15,19 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+#: What would need a compiler, if pip were let to build it.
+COMPILED = (
+    "h5py",
+    "isal",
+    "llvmlite",
+    "matplotlib",
+    "numba",
+    "numpy",
+    "pandas",
+    "python-calamine",
+    "scikit-learn",
+    "scipy",
+)
 
 
 def install(extras):
@@ -29,8 +42,13 @@ def install(extras):
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     target = f".[{','.join(extras)}]" if extras else "."
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if subprocess.call([*pip, "--constraint", pins.name, "--editable", target], cwd=ROOT):
-        sys.exit("The install failed; pip's message is above.")
+    # Wheels come first, so that no compiler is needed wherever some version of each library has one.
+    pip += ["--prefer-binary", "--editable", target]
+    pinned = ["--constraint", pins.name, "--only-binary", ",".join(COMPILED)]
+    if subprocess.call([*pip, *pinned], cwd=ROOT):
+        print("The pinned versions do not install here. Trying the newest versions that do.", flush=True)
+        if subprocess.call(pip, cwd=ROOT):
+            sys.exit("The install failed; pip's message is above.")
     for stamp in stamps:
         stamp.touch()
 

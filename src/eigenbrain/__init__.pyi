@@ -6,7 +6,7 @@ from .cohort.cohort import Cohort as Cohort
 from .data.inputs.base import Input as Input
 from .errors import EigenbrainWarning as EigenbrainWarning
 from .errors import InputError as InputError
-from .features.combat import ComBat as ComBat
+from .features.combat_transformer import ComBat as ComBat
 from .features.connectivity import connectivity as connectivity
 from .models.catalogue import make_model as make_model
 from .models.estimators.entropy_classifier import EntropyKernelClassifier as EntropyKernelClassifier

@@ -1,6 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
 
 from eigenbrain import ComBat, InputError
 
@@ -58,3 +62,36 @@ def test_other_columns_than_in_training_are_refused(sited):
         combat.transform(X[:, 1:], sites=sites, covariates=age)
     with pytest.raises(InputError, match="covariates differ"):
         combat.transform(X, sites=sites)
+
+
+@pytest.mark.parametrize("as_frame", [True, False])
+def test_a_pipeline_is_scored_with_the_sites_in_a_column(sited, as_frame):
+    X, sites, age = sited
+    labels = X[:, 0] > np.median(X[:, 0])
+    table = np.column_stack([X, age, sites])
+    combat = ComBat(site_column=-1, covariate_columns=[-2])
+    if as_frame:
+        table = pd.DataFrame(X).add_prefix("region").assign(age=age, site=[f"site{site}" for site in sites])
+        combat = ComBat(site_column="site", covariate_columns=["age"])
+    splits = list(StratifiedKFold(3, shuffle=True, random_state=0).split(X, labels))
+    scores = cross_val_score(
+        make_pipeline(combat, LogisticRegression()), table, labels, cv=splits, scoring="roc_auc"
+    )
+
+    expected = []
+    for train, test in splits:
+        fitted = ComBat().fit(X[train], sites=sites[train], covariates=age[train])
+        harmonised = fitted.transform(X, sites=sites, covariates=age)
+        model = LogisticRegression().fit(harmonised[train], labels[train])
+        expected.append(roc_auc_score(labels[test], model.decision_function(harmonised[test])))
+    assert np.allclose(scores, expected)
+
+
+def test_without_sites_it_says_how_a_pipeline_can_give_them(sited):
+    X, sites, _ = sited
+    with pytest.raises(InputError, match="site_column="):
+        ComBat().fit(X, sites=sites).transform(X)
+    with pytest.raises(InputError, match="all be in X"):
+        ComBat(site_column=0).fit(X, sites=sites)
+    with pytest.raises(InputError, match="no column 'site'"):
+        ComBat(site_column="site").fit(X)

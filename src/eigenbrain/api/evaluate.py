@@ -80,6 +80,11 @@ def evaluate(
     -------
     Evaluation
 
+    Notes
+    -----
+    ``models`` may be a dict that holds your own scikit-learn estimators or pipelines, such as
+    ``{"auto": "auto", "mine": pipeline}``. They get the same folds, intervals and report.
+
     Examples
     --------
     >>> from eigenbrain.simulate import simulate_regional

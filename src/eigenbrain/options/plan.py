@@ -89,6 +89,14 @@ class Plan:
         """The models that were asked for, each once."""
         return tuple(dict.fromkeys(names_of(self.models)))
 
+    @property
+    def own_models(self) -> dict[str, Any]:
+        """The user's own estimators, where ``models`` is a dict. A name that stands for itself is ours."""
+        if not isinstance(self.models, Mapping):
+            return {}
+        given = {str(name).strip(): model for name, model in self.models.items()}
+        return {name: model for name, model in given.items() if not (isinstance(model, str) and model == name)}
+
     def settings_of(self, model: str) -> dict[str, Any]:
         """The parameters that were changed for a model."""
         return dict((self.settings or {}).get(model, {}))

@@ -24,6 +24,7 @@ from eigenbrain.options.plan import Plan
 from eigenbrain.readers.connectomes.files import read_adjacency
 from eigenbrain.study.covariates import read_columns
 from eigenbrain.study.design import Design
+from eigenbrain.study.own_models import own_entries
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,8 @@ class Candidate:
 
 def _imaging_entries(design: Design, name: str) -> dict[str, Entry]:
     """The model's entry for each imaging input that it takes."""
+    if name in design.plan.own_models:
+        return own_entries(design, name)
     choices = {
         key: entries_for(each.kinds, design.outcome.kind) for key, each in design.cohort.inputs.items()
     }

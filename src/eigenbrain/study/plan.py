@@ -64,8 +64,14 @@ def _check_settings(sheet: Sheet, plan: Plan) -> None:
 
 def _check_model_names(plan: Plan) -> None:
     known = dict.fromkeys(entry.name for entry in MODELS)
+    given = plan.models if isinstance(plan.models, list | tuple) else [plan.models]
+    if any(hasattr(model, "fit") for model in given):
+        raise InputError("A model has no name", 'Give your own by name, as in models={"mine": pipeline}.')
+    for name in plan.own_models:
+        if name in known:
+            raise InputError(f"{name} is the name of one of eigenbrain's models", "Give yours another name.")
     for name in (*plan.named_models, *(plan.settings or {})):
-        if name not in known:
+        if name not in known and name not in plan.own_models:
             raise InputError(f"There is no model {name!r}", f"Choose from {listing(known, 20)}.")
 
 

@@ -109,8 +109,8 @@ def _is_in_files(source: Source) -> bool:
 
 
 def command_line(source: Source, command: str, options: Mapping[str, Any]) -> str:
-    """The command that repeats a run, or the Python call if its cohort was in memory."""
-    if not _is_in_files(source):
+    """The command that repeats a run, or the Python call if its cohort or a model was in memory."""
+    if not _is_in_files(source) or isinstance(options.get("models"), Mapping):
         arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
         return f"eigenbrain.{command}(cohort, {arguments})"
     words = ["eigenbrain", command]

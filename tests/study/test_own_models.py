@@ -38,7 +38,10 @@ def sklearn_auc(pipeline, X, cohort):
     return cross_val_score(pipeline, X, cohort.column("group"), cv=folds, scoring="roc_auc").mean()
 
 
-@pytest.mark.parametrize("pipeline", [logistic(), RandomForestClassifier(10, bootstrap=False, max_features=None, max_depth=1, random_state=0)])
+@pytest.mark.parametrize(
+    "pipeline",
+    [logistic(), RandomForestClassifier(10, bootstrap=False, max_features=None, max_depth=1, random_state=0)],
+)
 def test_its_auc_is_scikit_learns_on_the_same_folds(regional, pipeline):
     result = study(regional, {"mine": pipeline, "auto": "auto"})
     expected = sklearn_auc(pipeline, regional.data.reshape(len(regional), -1), regional)
@@ -61,7 +64,9 @@ def test_a_pipeline_of_matrices_is_given_matrices():
     cohort = cohort_of(simulated.data, simulated.labels)
     pipeline = make_pipeline(TangentSpace(metric="logeuclid"), LogisticRegression())
     result = study(cohort, {"mine": pipeline})
-    assert result.metrics["models"]["mine"]["auc"] == pytest.approx(sklearn_auc(pipeline, cohort.data, cohort))
+    assert result.metrics["models"]["mine"]["auc"] == pytest.approx(
+        sklearn_auc(pipeline, cohort.data, cohort)
+    )
 
 
 @pytest.mark.parametrize(("steps", "form"), [([], "filled"), ([SimpleImputer(strategy="median")], "vectors")])

@@ -44,13 +44,15 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
     )
 
 
-def with_options(*panels: str) -> Callable[[Command], Command]:
-    """Give a command's ``**typed`` the options of these panels."""
+def with_options(*panels: str, holder: type | None = None) -> Callable[[Command], Command]:
+    """Give a command's ``**typed`` the options of these panels, and all that ``holder`` declares."""
 
     def extend(command: Command) -> Command:
         own_parameters = inspect.signature(command).parameters.values()
         parameters = [each for each in own_parameters if each.kind != each.VAR_KEYWORD]
         parameters += [_parameter(name, option) for name, option in OPTIONS.items() if option.panel in panels]
+        if holder:
+            parameters += [_parameter(name, option) for name, option in declared(holder).items()]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command

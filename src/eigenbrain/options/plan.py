@@ -95,7 +95,9 @@ class Plan:
         if not isinstance(self.models, Mapping):
             return {}
         given = {str(name).strip(): model for name, model in self.models.items()}
-        return {name: model for name, model in given.items() if not (isinstance(model, str) and model == name)}
+        return {
+            name: model for name, model in given.items() if not (isinstance(model, str) and model == name)
+        }
 
     def settings_of(self, model: str) -> dict[str, Any]:
         """The parameters that were changed for a model."""

@@ -61,7 +61,9 @@ class OwnEstimator(StagedEstimator):
     def _scores(self, training: Any, values: Array, test: Any) -> Array:
         fitted = clone(self.estimator).fit(training, values)
         # An intercept leans against the subject who was left out, so scores start from the training mean.
-        return np.asarray(self._outputs(fitted, test) - self._outputs(fitted, training).mean(0))
+        outputs = self._outputs(fitted, training)
+        first = outputs[0]  # Taken off first, so that a constant leaves no round-off.
+        return np.asarray(self._outputs(fitted, test) - first - (outputs - first).mean(0))
 
     def _fold_data(self, embedding: Embedding, split: Split) -> tuple[Any, Any]:
         training = _rows(embedding.views["values"], split.train)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def _show_cohort(cohort: "Cohort", plan: Plan) -> None:
+    from eigenbrain.cohort.census import usual_label
     from eigenbrain.study.plan import site_column
 
     say(f"Read {len(cohort)} scans: {cohort.summary()}")
@@ -23,7 +24,7 @@ def _show_cohort(cohort: "Cohort", plan: Plan) -> None:
     show_notes(cohort.notes, cohort.excluded)
     label = plan.label
     if not (label or plan.target):
-        label = cohort.sheet.first_named("diagnosis", "group", "dx", "label")
+        label = usual_label(cohort.sheet)
     named = [plan.person, plan.target, *names_of(plan.covariates), *names_of(plan.with_)]
     columns = [name for name in named if name and cohort.sheet.first_named(name)]
     census = cohort.census(label, site_column(cohort.sheet, plan), columns=columns)

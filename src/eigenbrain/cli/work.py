@@ -55,14 +55,17 @@ class Request:
 
     def check_sheet(self, findings: Findings, with_outcome: bool = True) -> None:
         """Add the problems of the study that show before any imaging is read."""
-        has_tables = any(options.regional for options in self.source.inputs.values())
+        # Tables bring columns of their own, and confounds bring each scan's motion.
+        may_gain_columns = any(
+            options.regional or options.confounds for options in self.source.inputs.values()
+        )
         check_plan(
             open_sheet(self.source),
             self.plan,
             findings,
             graphs=bool(self.source.graphs),
             with_outcome=with_outcome,
-            with_columns=not has_tables,
+            with_columns=not may_gain_columns,
         )
 
     def read(self, like: Mapping[str, Description] | None = None) -> Cohort:

@@ -1,12 +1,15 @@
 """Who is in a cohort, as small tables for the terminal and the report."""
 
-from collections.abc import Iterable, Mapping
+import html
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from eigenbrain.arrays import Array, natural_key
 from eigenbrain.cohort.audit.oddities import mean_connectivity
+from eigenbrain.cohort.gathered import LeftOut
+from eigenbrain.cohort.motion import mean_displacement
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
@@ -20,6 +23,19 @@ class Census:
 
     header: list[str]
     rows: list[list[str]]
+
+    def as_html(self, title: str, notes: Iterable[str]) -> str:
+        """A table for a notebook, with notes below it."""
+        import pandas as pd
+
+        table = pd.DataFrame(self.rows, columns=self.header).to_html(index=False, border=0)
+        paragraphs = "".join(f"<p>{html.escape(note)}</p>" for note in notes)
+        return f"<p><b>{html.escape(title)}</b></p>{table}{paragraphs}"
+
+
+def usual_label(sheet: Sheet) -> str | None:
+    """The column to count scans by where none was named."""
+    return sheet.first_named("diagnosis", "group", "dx", "label")
 
 
 def _spread(values: Array, style: str) -> str:
@@ -55,6 +71,9 @@ def _input_rows(measured: Input, suffix: str, groups: list[Array]) -> list[list[
         rows.append(_range_row(f"Regions covered{suffix}", measured.coverage, ".0%", available))
     if measured.frames is not None:
         rows.append(_range_row(f"Frames{suffix}", measured.frames, ".0f", available))
+    displacement = mean_displacement([measured])
+    if displacement is not None:
+        rows.append(_range_row(f"Mean displacement in mm{suffix}", displacement, ".2f", available))
     if measured.description.kind == "connectomes":
         style = ".2f" if measured.description.matrices == "correlation" else ".3g"
         rows.append(
@@ -75,6 +94,14 @@ def _is_missing(sheet: Sheet, name: str) -> Array:
     return np.asarray(np.isnan(numbers))
 
 
+def _labels(sheet: Sheet, label: str | None, spellings: Sequence[str]) -> Array:
+    if not label:
+        return np.full(len(sheet.ids), "all")
+    if spellings:
+        return sheet.levels_as(label, spellings)
+    return sheet.categories(label)
+
+
 def take_census(
     sheet: Sheet,
     inputs: Mapping[str, Input],
@@ -82,14 +109,17 @@ def take_census(
     label: str | None,
     site: str | None,
     columns: Iterable[str] = (),
+    left_out: LeftOut | None = None,
 ) -> Census:
     """Scans by class: counts by sex and site, ranges of age and of each input, and gaps in ``columns``."""
-    labels = np.full(len(sheet.ids), "all")
-    if label:
-        labels = sheet.categories(label)
-    classes = sorted(set(labels))
+    labels = _labels(sheet, label, ())
+    labels_left_out = _labels(left_out.sheet, label, sorted(set(labels))) if left_out else labels[:0]
+    classes = sorted({*labels, *labels_left_out})
     groups = [labels == name for name in classes]
     rows = [["Scans", *(str(group.sum()) for group in groups)]]
+    if left_out:
+        groups_left_out = [labels_left_out == name for name in classes]
+        rows += _level_rows("Left out", left_out.reasons, groups_left_out)
     ages = _numbers(sheet, "age") if sheet.first_named("age") else None
     if ages is not None:
         rows.append(_range_row("Age", ages, ".3g", groups))

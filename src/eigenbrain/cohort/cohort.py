@@ -7,11 +7,14 @@ from typing import Any, Self, TypeAlias, TypeVar
 import numpy as np
 
 from eigenbrain.arrays import Array, Kind
-from eigenbrain.cohort.census import Census, take_census
+from eigenbrain.cohort.census import Census, take_census, usual_label
 from eigenbrain.cohort.from_arrays import gather_arrays
 from eigenbrain.cohort.from_files import gather_files
-from eigenbrain.cohort.gathered import Gathered
+from eigenbrain.cohort.gathered import Gathered, LeftOut
+from eigenbrain.cohort.motion import mean_displacement
 from eigenbrain.cohort.persons import find_persons, require_no_repeats
+from eigenbrain.cohort.selection import selected_rows
+from eigenbrain.cohort.sessions import sessions_of
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
@@ -32,6 +35,8 @@ PerInput: TypeAlias = T | Mapping[str, T] | None
 class Cohort:
     """Participants with their inputs. Make one with ``Cohort.read`` or ``Cohort.from_arrays``.
 
+    ``len(cohort)`` counts the scans. ``cohort[key]`` takes some, by a boolean mask, positions or a slice.
+
     Attributes
     ----------
     inputs : dict of str to Input
@@ -42,6 +47,8 @@ class Cohort:
         The ID of each row that was left out, and why.
     notes : tuple of str
         What reading found odd, or mended.
+    left_out : LeftOut or None
+        The ``sheet`` and the ``reasons`` of the scans that ``max_mean_fd`` and ``min_frames`` left out.
     """
 
     inputs: Mapping[str, Input]
@@ -50,6 +57,7 @@ class Cohort:
     notes: tuple[str, ...] = ()
     hashes: Mapping[str, str] = field(default_factory=dict)
     source: Source = field(default_factory=Source)
+    left_out: LeftOut | None = None
 
     @classmethod
     @documents(Source, InputOptions)
@@ -57,26 +65,28 @@ class Cohort:
         cls,
         participants: Any = None,
         *,
-        images: PerInput[PathLike] = None,
+        images: Any = None,
         regional: PerInput[PathLike | Sequence[PathLike]] = None,
-        timeseries: PerInput[PathLike] = None,
+        timeseries: Any = None,
         connectomes: PerInput[PathLike] = None,
         graphs: PathLike | None = None,
         id: str | None = None,
         person: str | None = None,
         skip_missing: bool = False,
-        atlas: PerInput[PathLike] = None,
-        atlas_labels: PerInput[PathLike] = None,
+        max_mean_fd: float | None = None,
+        min_frames: int | None = None,
+        atlas: Any = None,
+        atlas_labels: Any = None,
         columns: PerInput[Names] = None,
         drop: PerInput[Names] = None,
-        reference: PerInput[PathLike] = None,
+        reference: Any = None,
         frames: PerInput[str] = None,
         connectivity: PerInput[str] = None,
         matrices: PerInput[str] = None,
         symmetrise: PerInput[bool] = False,
         time_axis: PerInput[str | int] = None,
         variable: PerInput[str] = None,
-        confounds: PerInput[PathLike] = None,
+        confounds: Any = None,
         confound_columns: PerInput[Names] = None,
         fd_limit: PerInput[float] = None,
         high_pass: PerInput[float] = None,
@@ -91,6 +101,11 @@ class Cohort:
 
         For several inputs of one form, give a dict from name to value, as in
         ``timeseries={"aal": ..., "ho": ...}, atlas={"aal": ...}``. A plain value serves every input it fits.
+
+        ``images``, ``timeseries`` and ``confounds`` may be in memory, as a list in the sheet's order or a
+        dict by ID: nibabel images, and arrays or DataFrames with a row for each frame. ``atlas`` may be an
+        image, a nilearn fetcher's result or a ``NiftiLabelsMasker``; ``reference`` an image; and
+        ``atlas_labels`` a list, or a dict by label value.
 
         Parameters
         ----------
@@ -175,8 +190,16 @@ class Cohort:
     def __len__(self) -> int:
         return len(self.sheet.ids)
 
+    def __getitem__(self, key: Any) -> Self:
+        """The scans that a boolean mask, some positions or a slice selects."""
+        return self.take(selected_rows(key, len(self)))
+
     def __repr__(self) -> str:
         return f"<Cohort of {len(self)} scans: {self.summary()}>"
+
+    def _repr_html_(self) -> str:
+        census = self.census(label_column(self.source, None) or usual_label(self.sheet))
+        return census.as_html(f"Cohort of {len(self)} scans: {self.summary()}", self.notes)
 
     def summary(self) -> str:
         """The kind and size of each input, in a few words."""
@@ -214,6 +237,16 @@ class Cohort:
     def frames(self) -> Array | None:
         """The length of each scan of the only input, where known: shape (n_scans,)."""
         return self.only_input.frames
+
+    @property
+    def mean_fd(self) -> Array | None:
+        """Each scan's mean framewise displacement in mm, where confounds gave it: shape (n_scans,)."""
+        return mean_displacement(self.inputs.values())
+
+    @property
+    def sessions(self) -> Array | None:
+        """Each scan's session as text, from the sheet or the file names, if any has one: shape (n_scans,)."""
+        return sessions_of(self.sheet)
 
     @property
     def ids(self) -> Array:
@@ -269,7 +302,9 @@ class Cohort:
         used = names_of(columns)
         if self.source.person:
             used += (self.source.person,)
-        return take_census(self.sheet, self.inputs, label=label, site=site, columns=used)
+        return take_census(
+            self.sheet, self.inputs, label=label, site=site, columns=used, left_out=self.left_out
+        )
 
     def take(self, rows: Array) -> Self:
         """Some of the scans.
@@ -301,6 +336,7 @@ def _assemble(gathered: Gathered, source: Source, findings: Findings) -> Cohort:
         notes=tuple(dict.fromkeys(map(spelt, findings.notes))),
         hashes=gathered.hashes,
         source=source,
+        left_out=gathered.left_out,
     )
 
 

@@ -61,7 +61,7 @@ def _regional_values(data: Any, could_be_series: bool) -> Array:
     values = values.reshape(*values.shape[:2], -1)
     if could_be_series and values.shape[2] > _MOST_UNNAMED_FEATURES:
         cause = f"Data of shape {values.shape} could be time series, or regions x features"
-        remedy = 'Turn each series into a matrix with connectivity(), or give kind="regional".'
+        remedy = 'Give series to Cohort.read(sheet, timeseries=...), or say kind="regional".'
         raise InputError(cause, remedy)
     return values
 

@@ -9,6 +9,8 @@ from eigenbrain.arrays import Array, Kind
 from eigenbrain.cohort.audit import audit
 from eigenbrain.cohort.gathered import Gathered
 from eigenbrain.cohort.joining import join_scans
+from eigenbrain.cohort.motion import with_motion_columns, within_limits
+from eigenbrain.cohort.sessions import with_sessions
 from eigenbrain.data.alignment import pair_inputs
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
@@ -100,6 +102,7 @@ def _join(readings: Mapping[str, Reading], loaded: Mapping[str, Loaded], last: R
         is_complete = (positions[name] >= 0).all()
         inputs[name] = measured.take(positions[name]) if is_complete else measured.spread(positions[name])
         sheet = _with_set_aside(sheet, each, positions[name])
+    sheet = with_sessions(sheet, [(loaded[name].scans, positions[name]) for name in loaded])
     lacking = {name: reading.lacking for name, reading in readings.items()}
     return Gathered(sheet, inputs, hashes=last.hashes, lacking=lacking)
 
@@ -161,5 +164,6 @@ def gather_files(source: Source, findings: Findings, like: Mapping[str, Descript
     if len(loaded) < len(readings):
         findings.raise_problems()
     _require_shared_options_used(list(readings.values()))
-    gathered = audit(_join(readings, loaded, reading), findings)
+    gathered = with_motion_columns(_join(readings, loaded, reading))
+    gathered = audit(within_limits(gathered, source, findings), findings)
     return _without_empty_scans(gathered, reading)

@@ -10,6 +10,14 @@ from eigenbrain.data.participants import Sheet
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """The scans that a limit on motion or length left out: their rows of the sheet, and why."""
+
+    sheet: Sheet
+    reasons: Array
+
+
+@dataclass(frozen=True)
 class Gathered:
     """The sheet and every input have a row for each scan. ``hashes`` are those of the files read."""
 
@@ -18,6 +26,7 @@ class Gathered:
     hashes: Mapping[str, str] = field(default_factory=dict)
     #: For each input, why each ID that lacks it does, where a reader said.
     lacking: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    left_out: LeftOut | None = None
 
     def take(self, rows: Array) -> Self:
         """Some of the scans."""

@@ -1,11 +1,12 @@
 """The options of one input: where its files are, and how to read them."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from eigenbrain.errors import require_choice, require_number
+from eigenbrain.errors import InputError, require_choice, require_number
 from eigenbrain.options.declaration import Names, PathLike, option
+from eigenbrain.options.in_memory import is_path
 from eigenbrain.spelling import flag
 
 CONNECTIVITIES = ("correlation", "partial", "covariance")
@@ -34,7 +35,7 @@ _CHOICES = {
     "connectivity": CONNECTIVITIES,
     "matrices": MATRIX_KINDS,
     "time_axis": tuple(_TIME_AXES),
-    "frames": ("average", "series"),
+    "frames": ("average", "series", "subjects"),
 }
 
 
@@ -42,15 +43,15 @@ _CHOICES = {
 class InputOptions:
     """One input. Exactly one of the first five fields is set, unless its values came from memory."""
 
-    images: PathLike | None = option(
-        "3D or 4D NIfTI files, such as 'scans/{id}.nii.gz'.", panel="Inputs", metavar="PATTERN"
+    images: Any = option(
+        "NIfTI or dense CIFTI files, such as 'scans/{id}.nii.gz'.", panel="Inputs", metavar="PATTERN"
     )
-    regional: PathLike | Sequence[PathLike] | None = option(
+    regional: PathLike | list[PathLike] | tuple[PathLike, ...] | None = option(
         "A table of regional values, or a pattern with a table for each scan. Several are joined.",
         panel="Inputs",
         metavar="TABLE",
     )
-    timeseries: PathLike | None = option(
+    timeseries: Any = option(
         "Regional time series, a file for each scan; or one stack.", panel="Inputs", metavar="PATTERN"
     )
     connectomes: PathLike | None = option(
@@ -61,10 +62,12 @@ class InputOptions:
     graphs: PathLike | None = option(
         "Graphs in the TU format, without a sheet.", panel="Inputs", metavar="FOLDER"
     )
-    atlas: PathLike | None = option(
-        "A label image. It gives any input names and coordinates.", panel="Inputs", metavar="FILE"
+    atlas: Any = option(
+        "A label image, a dlabel file, or a name: schaefer100 to schaefer1000, aal, harvard-oxford.",
+        panel="Inputs",
+        metavar="FILE",
     )
-    atlas_labels: PathLike | None = option(
+    atlas_labels: Any = option(
         "Region names: TSV, text, XML or a lookup table.", panel="Inputs", metavar="FILE"
     )
     columns: Names | None = option(
@@ -73,13 +76,14 @@ class InputOptions:
     drop: Names | None = option(
         "These columns are not regions; * is a wildcard.", panel="Reading", metavar="PATTERNS", type="names"
     )
-    reference: PathLike | None = option(
+    reference: Any = option(
         "Divide 3D scans by this mask or regions A,B; or none. Default: the atlas.",
         panel="Reading",
         metavar="MASK",
     )
     frames: str | None = option(
-        "What 4D images hold: frames to average (average), or time series (series).",
+        "What 4D images hold: frames to average (average), time series (series), or a scan for each row of "
+        "the sheet (subjects).",
         panel="Reading",
         metavar="USE",
     )
@@ -105,7 +109,7 @@ class InputOptions:
         panel="Reading",
         metavar="NAME",
     )
-    confounds: PathLike | None = option(
+    confounds: Any = option(
         "Confounds to regress out: fMRIPrep's tables, or SPM's or FSL's motion files.",
         panel="Reading",
         metavar="PATTERN",
@@ -151,9 +155,11 @@ class InputOptions:
     @property
     def tables(self) -> list[PathLike]:
         """The files of ``--regional``."""
-        if isinstance(self.regional, str | os.PathLike):
-            return [self.regional]
-        return list(self.regional or ())
+        if self.regional is None:
+            return []
+        if isinstance(self.regional, list | tuple):
+            return list(self.regional)
+        return [self.regional]
 
     @property
     def frame_axis(self) -> int | None:
@@ -164,6 +170,10 @@ class InputOptions:
 
     def check(self) -> None:
         """Refuse values that cannot work."""
+        files = {"regional": self.tables, "connectomes": [self.connectomes], "graphs": [self.graphs]}
+        for name in self.given(files):
+            if not all(map(is_path, files[name])):
+                raise InputError(f"{flag(name)} takes paths", "Give values in memory to Cohort.from_arrays.")
         for name in self.given(_CHOICES):
             require_choice(flag(name), str(getattr(self, name)), _CHOICES[name])
         for name in self.given(["fd_limit", "high_pass", "low_pass", "tr"]):

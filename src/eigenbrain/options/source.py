@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from eigenbrain.errors import InputError, listing
+from eigenbrain.errors import InputError, listing, require_number
 from eigenbrain.options.declaration import Names, option, picked
+from eigenbrain.options.in_memory import names_inputs
 from eigenbrain.options.inputs import APPLICABLE, InputOptions, is_given
 from eigenbrain.spelling import flag
 
@@ -28,6 +29,15 @@ class Source:
     skip_missing: bool = option(
         "Leave out, and list, subjects who have no data.", panel="Sheet", type="switch", default=False
     )
+    max_mean_fd: float | None = option(
+        "Leave out scans whose mean framewise displacement is above this.",
+        panel="Sheet",
+        metavar="MM",
+        type="number",
+    )
+    min_frames: int | None = option(
+        "Leave out scans with fewer frames after censoring.", panel="Sheet", metavar="N", type="whole"
+    )
     #: With these, rows without an outcome need no file. ``Plan`` declares them as options.
     label: str | None = None
     target: str | None = None
@@ -38,9 +48,17 @@ class Source:
         """The TU folder, which stands in for the sheet; None if there is none."""
         return next((options.graphs for options in self.inputs.values() if options.graphs), None)
 
+    def limit_broken(self, mean_fd: float, n_frames: float) -> str:
+        """Why such a scan is left out; an empty string if it is not. What is NaN breaks no limit."""
+        if self.max_mean_fd is not None and mean_fd > self.max_mean_fd:
+            return f"mean displacement above {self.max_mean_fd:g} mm"
+        if self.min_frames is not None and n_frames < self.min_frames:
+            return f"fewer than {self.min_frames} frames kept"
+        return ""
 
-def _by_name(value: Any) -> dict[str, Any]:
-    named = value if isinstance(value, Mapping) else {UNNAMED: value}
+
+def _by_name(option_name: str, value: Any) -> dict[str, Any]:
+    named = value if names_inputs(option_name, value) else {UNNAMED: value}
     return {str(name): each for name, each in named.items() if is_given(each)}
 
 
@@ -79,7 +97,7 @@ def _tie(option_name: str, values: Mapping[str, Any], inputs: dict[str, dict[str
 
 def make_source(participants: Any, arguments: Mapping[str, Any]) -> Source:
     """From arguments by name. An option of an input is one value, or a mapping from input name to value."""
-    given = {name: _by_name(value) for name, value in picked(InputOptions, arguments).items()}
+    given = {name: _by_name(name, value) for name, value in picked(InputOptions, arguments).items()}
     tied = _forms(given)
     for option_name, values in given.items():
         if option_name not in APPLICABLE:
@@ -103,5 +121,9 @@ def _check(source: Source) -> None:
         raise InputError("--graphs takes no participants sheet", "The TU folder holds the labels.")
     if not source.graphs and source.participants is None:
         raise InputError("No participants sheet was given", "Name it before the options.")
+    if source.max_mean_fd is not None:
+        require_number("--max-mean-fd", source.max_mean_fd)
+    if source.min_frames is not None:
+        require_number("--min-frames", source.min_frames, whole=True)
     for options in source.inputs.values():
         options.check()

@@ -17,9 +17,10 @@ from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import Findings, InputError, Problem, listing
 from eigenbrain.formats.files import file_digest
 from eigenbrain.options.declaration import PathLike
+from eigenbrain.options.in_memory import is_path
 from eigenbrain.options.inputs import InputOptions
 from eigenbrain.options.source import Source
-from eigenbrain.readers.matching import Item, column_holding, loose, share_out, spellings
+from eigenbrain.readers.matching import Item, bids_tags, column_holding, loose, share_out, spellings
 from eigenbrain.readers.patterns import FilePattern
 
 T = TypeVar("T")
@@ -44,8 +45,8 @@ class Loaded:
     data: Any
     description: Description
     frames: Array | None = None
-    #: Scans x points of ``description.grid``, for 3D images.
-    voxels: Array | None = None
+    #: Fields that only some inputs have: the ``voxels`` of 3D images, and the ``mean_fd`` of connectomes.
+    extras: Mapping[str, Any] = field(default_factory=dict)
     #: Columns of a table that are no regions, as text for each scan. They join the sheet.
     set_aside: Mapping[str, Array] = field(default_factory=dict)
 
@@ -53,9 +54,7 @@ class Loaded:
         """These values as an input, with the reader's record."""
         places = np.array([scan.place for scan in self.scans], dtype=object)
         fields: dict[str, Any] = {"frames": self.frames, "places": places, "choices": tuple(choices)}
-        if self.voxels is not None:
-            fields["voxels"] = self.voxels
-        return make_input(self.data, self.description, **fields)
+        return make_input(self.data, self.description, **fields, **self.extras)
 
 
 @dataclass(kw_only=True)
@@ -122,6 +121,28 @@ class Reading:
         """The file or files of each row."""
         return self.join(self.file_items(pattern), pattern, "file")
 
+    def in_memory(self, given: Iterable[T] | Mapping[Any, T], noun: str) -> dict[Scan, T]:
+        """Each row's entry: of a list by the sheet's order, of a dict by ID."""
+        if isinstance(given, Mapping):
+            entries = [entry for entry in given.values() if entry is not None]
+            ids = [str(key) for key, entry in given.items() if entry is not None]
+            items = [Item(name, f"{noun} {name} in memory", bids_tags(name)) for name in ids]
+            return {scan: entries[scan.index] for scan in self.join(items, None, noun)}
+        remedy = f"Give a list with one {noun} for each row of the sheet, or a dict by ID."
+        if not isinstance(given, Iterable) or hasattr(given, "columns"):
+            raise InputError(f"One {type(given).__name__} was given for the whole cohort", remedy)
+        entries = list(given)
+        if len(entries) != len(self.sheet.ids):
+            cause = f"The list has {len(entries)} entries, but the sheet has {len(self.sheet.ids)} rows"
+            raise InputError(cause, remedy)
+        scans = {}
+        for row, (identifier, entry) in enumerate(zip(self.sheet.ids, entries)):
+            if entry is None:
+                self._report_unmatched(row, None, None, noun)
+            elif row not in self.unwanted:
+                scans[Scan(row, identifier, f"{noun} {row + 1} in memory", row)] = entry
+        return scans
+
     def file_items(self, pattern: PathLike) -> list[Item]:
         """The files that a pattern gives for the sheet's IDs. Those of other subjects are noted."""
         search = FilePattern(pattern, self.sheet)
@@ -133,7 +154,7 @@ class Reading:
                 raise InputError(cause, f"The files go by another column: give `--id {column}`.", pattern)
             raise InputError(cause, "Check the pattern, and the ID column (--id).", pattern)
         given = (self.sheet.table.path, self.options.atlas, self.options.atlas_labels, self.options.reference)
-        no_scans = {Path(str(path)).name for path in given}
+        no_scans = {Path(path).name for path in given if is_path(path)}
         strays = [path for path in unclaimed if Path(path).name not in no_scans]
         if strays:
             self.findings.notes.append(f"Files with no row in the sheet ({len(strays)}): {listing(strays)}.")

@@ -179,4 +179,4 @@ def _read_static(
     voxels = None
     if grid is not None:
         voxels = np.array([result["voxels"] for result in measured.values()])
-    return Loaded(list(measured), values, description, voxels=voxels)
+    return Loaded(list(measured), values, description, extras={} if voxels is None else {"voxels": voxels})

@@ -12,6 +12,7 @@ from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.titles import counting_prefix
 from eigenbrain.formats.variables import Shape
+from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.readers.timeseries.sides import Sided
 
@@ -98,6 +99,10 @@ def _sign_of_time(scans: Sequence[Array]) -> int:
     return int(down > max(0.2, along))
 
 
+def _sign_in(scans: Sequence[Array]) -> int:
+    return _sign_of_time([np.nan_to_num(each.astype(np.float64), posinf=0, neginf=0) for each in scans])
+
+
 def _require_no_coincidence(files: Mapping[Scan, Sided], count: int, whose: str) -> None:
     """Where all scans are equally long, a wrong atlas may have as many regions as they have frames."""
     if count < _SHORTEST_SCAN:
@@ -107,8 +112,8 @@ def _require_no_coincidence(files: Mapping[Scan, Sided], count: int, whose: str)
         scans = [scan for scan in scans if files[scan].values.shape[time_axis] != count][:_SAMPLE]
         if not scans:
             continue
-        oriented = [np.moveaxis(files[scan].values, time_axis, 0).astype(np.float64) for scan in scans]
-        sign = _sign_of_time([np.nan_to_num(series, posinf=0, neginf=0) for series in oriented])
+        oriented = [np.moveaxis(files[scan].values, time_axis, 0) for scan in scans]
+        sign = _sign_in(oriented)
         if sign > 0 or (sign == 0 and time_axis == 0):
             continue
         cause = (
@@ -138,6 +143,16 @@ def _region_count(files: Mapping[Scan, Sided], known: Description | None, whose:
     return len(known.regions), f"the number of regions of {whose}"
 
 
+def _is_plainly_by_frame(reading: Reading, files: Mapping[Scan, Sided]) -> bool:
+    """Whether these are arrays in memory, which have a row for each frame, and nothing speaks against it."""
+    shapes = [file.values.shape for file in files.values()]
+    if is_path(reading.options.timeseries) or len({n_columns for _, n_columns in shapes}) > 1:
+        return False
+    if any(file.time_axis is not None for file in files.values()):
+        return False
+    return len(set(shapes)) > 1 or _sign_in([file.values for file in files.values()][:_SAMPLE]) >= 0
+
+
 def _stated_axes(reading: Reading, files: Mapping[Scan, Sided], stated: int) -> dict[Scan, int]:
     def axis(scan: Scan) -> int:
         file = files[scan]
@@ -157,10 +172,14 @@ def time_axes(reading: Reading, files: Mapping[Scan, Sided], atlas: Description 
     """The axis of time in each scan's array. ``atlas`` has the regions that were stated."""
     if reading.options.frame_axis is not None:
         return _stated_axes(reading, files, reading.options.frame_axis)
+    known = atlas or reading.like
+    if known is None and _is_plainly_by_frame(reading, files):
+        reading.record("Time axis", "rows, as is usual for arrays in memory", "default")
+        return dict.fromkeys(files, 0)
     count = 0
     source = ""
     if any(file.time_axis is None for file in files.values()):
-        count, source = _region_count(files, atlas or reading.like, "the atlas" if atlas else "the model")
+        count, source = _region_count(files, known, "the atlas" if atlas else "the model")
     shapes = [file.values.shape for file in files.values()]
     usual = {1 - shape.index(count) for shape in shapes if shape.count(count) == 1}
 

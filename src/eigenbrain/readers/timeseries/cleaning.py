@@ -10,7 +10,7 @@ from eigenbrain.data.cleaning import Cleaning
 from eigenbrain.errors import InputError
 from eigenbrain.features.gaps import varying_regions
 from eigenbrain.options.declaration import names_of
-from eigenbrain.options.inputs import InputOptions
+from eigenbrain.options.inputs import InputOptions, is_given
 from eigenbrain.readers.timeseries.confounds import confound_pattern
 from eigenbrain.spelling import flag
 
@@ -22,14 +22,15 @@ _MISSING_CODES = (-999, -9999)
 def cleaning_for(options: InputOptions, trained: Cleaning | None) -> Cleaning:
     """The options that were given, and otherwise those of the training data."""
     idle = options.given(["confound_columns", "fd_limit"])
-    if idle and not options.confounds:
+    has_confounds = is_given(options.confounds)
+    if idle and not has_confounds:
         raise InputError(f"{flag(idle[0])} needs --confounds", "Give the pattern of the confound files.")
     stated = {name: getattr(options, name) for name in options.given(["fd_limit", "high_pass", "low_pass"])}
     if options.confound_columns:
         stated["columns"] = tuple(map(confound_pattern, names_of(options.confound_columns)))
     if options.fd_limit is not None:
         stated["displacement"] = None
-    cleaning = replace(trained or Cleaning(), confounds=bool(options.confounds), **stated)
+    cleaning = replace(trained or Cleaning(), confounds=has_confounds, **stated)
     if cleaning.high_pass and cleaning.low_pass and cleaning.high_pass >= cleaning.low_pass:
         remedy = "A usual band is `--high-pass 0.01` with `--low-pass 0.1`."
         raise InputError("--high-pass is not below --low-pass", remedy)

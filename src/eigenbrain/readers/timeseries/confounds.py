@@ -3,9 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +19,12 @@ from eigenbrain.formats.confound_names import DISPLACEMENT, MOTION, SETTLING, mo
 from eigenbrain.formats.files import opening
 from eigenbrain.formats.tables import name_key
 from eigenbrain.formats.titles import INDEX_WORDS
-from eigenbrain.options.declaration import PathLike
+from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.matching import loose, spellings
 from eigenbrain.readers.patterns import find_files
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.readers.timeseries.files import read_series_file
+from eigenbrain.readers.timeseries.in_memory import as_stored
 from eigenbrain.readers.timeseries.indices import ramp_columns
 
 #: What is taken from an fMRIPrep table by default. The cosines are its high-pass filter.
@@ -41,6 +44,8 @@ class Confounds:
     displacement: Displacement
     moved: Array
     settling: Array
+    #: The mean displacement over all frames but the first; NaN if the file does not give it.
+    mean_fd: float
 
     @property
     def kept(self) -> Array:
@@ -71,9 +76,8 @@ def confound_pattern(typed: str) -> str:
     return "".join(part.casefold() if part.startswith("[") else name_key(part) for part in parts)
 
 
-def _unheaded_names(path: PathLike, width: int) -> Sequence[str]:
+def _unheaded_names(file_name: str, width: int) -> Sequence[str]:
     """SPM writes translations first, and FSL rotations; both use millimetres and radians."""
-    file_name = Path(path).name
     if width == len(MOTION) and file_name.startswith("rp_"):
         return MOTION
     if width == len(MOTION) and file_name.endswith(".par"):
@@ -81,11 +85,17 @@ def _unheaded_names(path: PathLike, width: int) -> Sequence[str]:
     return numbered(width)
 
 
-def _read_columns(path: PathLike) -> _Columns:
-    stored = read_series_file(path)
+def _read_columns(given: Any) -> _Columns:
+    """From a file, an array or a DataFrame."""
+    if is_path(given):
+        stored = read_series_file(given)
+        file_name = Path(given).name
+    else:
+        stored = as_stored(given)
+        file_name = ""
     values = np.asarray(stored.values, dtype=np.float64).reshape(len(stored.values), -1)
     titles = [name_key(title) for title in stored.columns or numbered(values.shape[1])]
-    names = modern_names(stored.columns) if stored.columns else _unheaded_names(path, len(titles))
+    names = modern_names(stored.columns) if stored.columns else _unheaded_names(file_name, len(titles))
     # A row number is the linear trend, which is removed anyway.
     indices = {column for column in ramp_columns(values) if column == 0 or titles[column] in INDEX_WORDS}
     kept = [column for column in range(len(titles)) if column not in {*indices, *stored.text_columns}]
@@ -114,22 +124,35 @@ def _require_values(values: Array, names: Sequence[str], frames: Array, remedy: 
         raise InputError(cause, f"Only the first row may be n/a. {remedy}")
 
 
-def _displacement(table: _Columns, cleaning: Cleaning, is_required: bool) -> tuple[Array, Displacement]:
-    """Each frame's displacement in millimetres, and where it came from."""
-    n_frames = len(table.values)
-    if cleaning.displacement == "none" or np.isinf(cleaning.fd_limit):
-        return np.zeros(n_frames), "none"
+def _displacement(table: _Columns) -> tuple[Array, Displacement]:
+    """Each frame's displacement in millimetres, and where it came from. NaN if the table has none."""
     if DISPLACEMENT in table.names:
-        values = table.values[:, [table.names.index(DISPLACEMENT)]]
-        _require_values(values, [DISPLACEMENT], np.arange(n_frames) > 0, "Fill it in.")
-        return values[:, 0], "column"
-    if not is_required:
-        return np.zeros(n_frames), "none"
+        return table.values[:, table.names.index(DISPLACEMENT)], "column"
     if set(MOTION) <= set(table.names):
         motion = table.values[:, [table.names.index(name) for name in MOTION]]
         if np.abs(motion[:, 3:]).max() < _LARGEST_ROTATION:
             motion[:, 3:] *= HEAD_RADIUS_MM
             return np.abs(np.diff(motion, axis=0, prepend=motion[:1])).sum(1), "motion"
+    return np.full(len(table.values), np.nan), "none"
+
+
+def mean_of_displacement(displacement: Array) -> float:
+    """The mean over the frames that have a displacement, which the first has not."""
+    later = displacement[1:]
+    known = later[np.isfinite(later)]
+    if not known.size:
+        return np.nan
+    return float(known.mean())
+
+
+def _censored_by(offered: Displacement, cleaning: Cleaning, is_required: bool) -> Displacement:
+    """The displacement that frames are held to. One from motion parameters counts only on request."""
+    if cleaning.displacement == "none" or np.isinf(cleaning.fd_limit):
+        return "none"
+    if not is_required and offered != "column":
+        return "none"
+    if offered != "none":
+        return offered
     cause = (
         "There is no displacement column, nor six motion parameters of known order and units, "
         "so no frame can be censored"
@@ -138,13 +161,17 @@ def _displacement(table: _Columns, cleaning: Cleaning, is_required: bool) -> tup
     raise InputError(cause, f"{remedy} Without --fd-limit, a new study runs uncensored.")
 
 
-def read_confounds(path: PathLike, cleaning: Cleaning, must_censor: bool = False) -> Confounds:
-    """One confound file. With ``must_censor``, one that gives no displacement is refused."""
-    with opening(path, "confounds"):
-        table = _read_columns(path)
+def read_confounds(given: Any, cleaning: Cleaning, must_censor: bool = False) -> Confounds:
+    """One confound file or table. With ``must_censor``, one that gives no displacement is refused."""
+    with opening(given, "confounds") if is_path(given) else nullcontext():
+        table = _read_columns(given)
         patterns = _patterns(table, cleaning)
-        displacement, source = _displacement(table, cleaning, must_censor)
-        moved = displacement > cleaning.fd_limit
+        displacement, offered = _displacement(table)
+        source = _censored_by(offered, cleaning, must_censor)
+        moved = np.zeros(len(displacement), dtype=bool)
+        if source != "none":
+            _require_values(displacement[:, None], [DISPLACEMENT], np.arange(len(moved)) > 0, "Fill it in.")
+            moved = displacement > cleaning.fd_limit
         settling = np.any(table.values[:, table.fitting(SETTLING)] > 0, axis=1)
 
         columns = table.fitting(*patterns)
@@ -155,7 +182,7 @@ def read_confounds(path: PathLike, cleaning: Cleaning, must_censor: bool = False
         _require_values(regressors, names, later, "Choose others with --confound-columns.")
         # Differences between frames have no first value.
         regressors[0] = np.where(np.isfinite(regressors[0]), regressors[0], regressors[later.argmax()])
-        return Confounds(regressors, patterns, source, moved, settling)
+        return Confounds(regressors, patterns, source, moved, settling, mean_of_displacement(displacement))
 
 
 def _confound_paths(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, str]:
@@ -181,6 +208,19 @@ def _confound_paths(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, str]:
     return reading.each(scans, find)
 
 
+def _confounds_in_memory(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, Any]:
+    """For each scan, the table of its row."""
+    # A row that lacks its series has been reported already.
+    others = set(range(len(reading.sheet.ids))) - {scan.row for scan in scans}
+    entries = replace(reading, unwanted=others).in_memory(reading.options.confounds, "confound table")
+    of_rows = {scan.row: entry for scan, entry in entries.items()}
+    if len({scan.row for scan in scans}) < len(scans):
+        raise InputError(
+            "Confounds in memory need one scan for each row", "Give each scan a row in the sheet."
+        )
+    return reading.each(scans, lambda scan: of_rows.get(scan.row))
+
+
 def _treatment(confounds: Confounds) -> str:
     """What the file allows to be done, in words. Scans may differ only in their number of cosines."""
     regressors = listing((pattern for pattern in confounds.patterns if pattern != COSINES), 20)
@@ -190,15 +230,18 @@ def _treatment(confounds: Confounds) -> str:
 
 def scan_confounds(reading: Reading, scans: Sequence[Scan], cleaning: Cleaning) -> dict[Scan, Confounds]:
     """The confounds of every scan. All scans must be cleaned alike, or the cleaning would tell them apart."""
-    paths = _confound_paths(reading, scans)
+    find = _confound_paths if is_path(reading.options.confounds) else _confounds_in_memory
+    given = find(reading, scans)
     must_censor = cleaning.censors_motion or reading.options.fd_limit is not None
-    confounds = reading.each(list(paths), lambda scan: read_confounds(paths[scan], cleaning, must_censor))
+    confounds = reading.each(list(given), lambda scan: read_confounds(given[scan], cleaning, must_censor))
     usual = Counter(map(_treatment, confounds.values())).most_common(1)[0][0]
 
     def alike(scan: Scan) -> Confounds:
         if _treatment(confounds[scan]) != usual:
             cause = f"This file gives {_treatment(confounds[scan])}; the others give {usual}"
-            raise InputError(cause, "Give every scan the same confounds.", paths[scan])
+            raise InputError(
+                cause, "Give every scan the same confounds.", given[scan] if is_path(given[scan]) else None
+            )
         return confounds[scan]
 
     return reading.each(list(confounds), alike)

@@ -14,9 +14,11 @@ from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.text_series import read_text_series
 from eigenbrain.formats.variables import Shape, Wanted
 from eigenbrain.options.declaration import PathLike
+from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.patterns import has_placeholder
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.readers.stacks import id_test, region_names, require_fitting_names, stack_scans, stack_sizes
+from eigenbrain.readers.timeseries.in_memory import as_stored
 
 
 def _is_series(shape: Shape) -> bool:
@@ -92,7 +94,10 @@ def _from_stack(reading: Reading, path: str) -> dict[Scan, Stored]:
 
 
 def read_series_files(reading: Reading) -> dict[Scan, Stored]:
-    """The array of each scan: from a file for each, or from one stack."""
+    """The array of each scan: from a file for each, from one stack, or from memory."""
+    if not is_path(reading.options.timeseries):
+        entries = reading.in_memory(reading.options.timeseries, "series")
+        return reading.each(list(entries), lambda scan: _checked(as_stored(entries[scan])))
     pattern = str(reading.options.timeseries)
     if not has_placeholder(pattern):
         return _from_stack(reading, pattern)

@@ -149,8 +149,17 @@ def series_to_connectomes(
     def reduce(scan: Scan) -> _Reduced | Problem:
         return _reduce(series[scan].values, confounds.get(scan), cleaning, times[scan], kind)
 
+    def reduce_or_pass_over(scan: Scan) -> _Reduced | Problem:
+        outcome = reduce(scan)
+        n_kept = int(confounds[scan].kept.sum()) if confounds else len(series[scan].values)
+        mean_fd = confounds[scan].mean_fd if confounds else np.nan
+        if isinstance(outcome, Problem) and reading.source.limit_broken(mean_fd, n_kept):
+            # The cohort leaves such a scan out, and so needs no matrix of it.
+            return _Reduced(np.full(description.shape, np.nan), n_kept, 0, 0, 0)
+        return outcome
+
     with blas_threads(1):
-        reduced = _usable(reading, reading.each(list(confounds or series), reduce))
+        reduced = _usable(reading, reading.each(list(confounds or series), reduce_or_pass_over))
     censored = Censored(
         moved=[each.n_moved for each in reduced.values()],
         settling=[each.n_settling for each in reduced.values()],
@@ -166,4 +175,6 @@ def series_to_connectomes(
     record_making(reading, description, censored, [each.regressors.shape[1] for each in used])
     matrices = np.array([each.matrix for each in reduced.values()])
     frames = np.array([each.n_kept for each in reduced.values()], dtype=np.float64)
-    return Loaded(list(reduced), matrices, description, frames)
+    mean_fd = np.array([each.mean_fd for each in used])
+    extras = {} if np.isnan(mean_fd).all() else {"mean_fd": mean_fd}
+    return Loaded(list(reduced), matrices, description, frames, extras=extras)

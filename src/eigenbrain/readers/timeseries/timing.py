@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 from eigenbrain.errors import listing
 from eigenbrain.formats.bids_sidecars import read_sidecar
+from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.reading import Reading, Scan
 
 
@@ -18,7 +19,7 @@ def seconds_text(seconds: Collection[float]) -> str:
 def repetition_times(reading: Reading, in_headers: Mapping[Scan, float | None]) -> dict[Scan, float | None]:
     """Each scan's repetition time: from its BIDS sidecar, else from its header. ``--tr`` overrides both."""
     times = dict(in_headers)
-    if reading.options.tr:
+    if reading.options.tr or not is_path(reading.options.timeseries):
         return times
     sidecars = reading.each(
         list(times), lambda scan: read_sidecar(scan.place).seconds("RepetitionTime") or ()

@@ -1,0 +1,35 @@
+"""Values that Python callers give in place of files."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, TypeGuard
+
+from eigenbrain.options.declaration import PathLike
+
+#: The options that may hold an entry for each scan, as a list or as a dict by ID.
+BY_SCAN = ("images", "timeseries", "confounds")
+
+
+def is_path(value: object) -> TypeGuard[PathLike]:
+    """Whether a value is a path or a pattern."""
+    return isinstance(value, str | os.PathLike)
+
+
+def _is_whole_input(option_name: str, value: Any) -> bool:
+    """Whether a value holds the data of many scans, and not those of one."""
+    if is_path(value) or isinstance(value, list | tuple | Mapping):
+        return True
+    return option_name != "images" and getattr(value, "ndim", None) == 3
+
+
+def names_inputs(option_name: str, value: object) -> bool:
+    """Whether a value is a dict by input name, and not itself the value for one input."""
+    if not isinstance(value, Mapping):
+        return False
+    if option_name == "atlas":  # What nilearn's fetchers return is a dict too.
+        return "maps" not in value
+    if option_name == "atlas_labels":
+        return all(isinstance(key, str) for key in value)
+    if option_name in BY_SCAN:
+        return any(_is_whole_input(option_name, each) for each in value.values())
+    return True

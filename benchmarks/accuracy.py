@@ -1,108 +1,155 @@
-"""Every model beside the usual pipelines, on the same 5x5 folds of the public cohorts."""
+"""Every model beside the usual pipelines, on the same folds of the public cohorts."""
 
+import argparse
+from pathlib import Path
+
+import joblib
 import numpy as np
-import peers
-from common import COHORTS, arguments, autism_series, load, print_header, print_row
-from joblib import Parallel, delayed
-from sklearn.metrics import roc_auc_score
+import pandas as pd
+from accuracy_tasks import STAGES, TASKS
+from common import DATA, print_header, print_row
+from sklearn.metrics import cohen_kappa_score, make_scorer, roc_auc_score
+from sklearn.model_selection import cross_val_score
 
-from eigenbrain import evaluate, running
-
-VON_NEUMANN = {"entropy": "von-neumann"}
-ENTROPY_ROWS = [
-    ("entropy-kernel", {}),
-    ("entropy-kernel", VON_NEUMANN),
-    ("entropy-kernel-published", {}),
-    ("entropy-kernel-published", VON_NEUMANN),
-]
-BASELINES = [(name, {}) for name in ("logistic", "svm", "chebnet", "gcn")]
-ROWS = {
-    "regional": [("glrt", {}), ("glrt-published", {}), *BASELINES],
-    "connectomes": [*ENTROPY_ROWS, ("tangent", {}), *BASELINES],
-    "graphs": [*ENTROPY_ROWS, *BASELINES],
-}
+from eigenbrain import Cohort, evaluate, make_model
 
 
-def fold_figure(labels, probabilities, kind):
-    """Accuracy for graph collections, as is usual there; otherwise AUC."""
-    if kind == "graphs":
-        return np.mean(probabilities.argmax(1) == labels)
-    return roc_auc_score(
-        labels, probabilities[:, 1] if probabilities.shape[1] == 2 else probabilities, multi_class="ovr"
-    )
+def correlation(observed, predicted):
+    """Pearson's r. A constant prediction has none, and scores 0."""
+    if np.ptp(predicted) == 0:
+        return 0.0
+    return np.corrcoef(observed, predicted)[0, 1]
 
 
-def own_figures(result):
-    run, design = result.study.runs["main"], result.design
-    [outcomes] = run.outcomes.values()
-    pairs = zip(run.folds.folds, outcomes)
-    return np.array(
-        [fold_figure(design.labels[f.test], o.probabilities, design.cohort.kind) for f, o in pairs]
-    )
+def fold_figure(rows, measure):
+    """From one fold's rows of ``predictions``."""
+    if measure == "r":
+        return correlation(rows.observed, rows.predicted)
+    if measure == "accuracy":
+        return np.mean(rows.label == rows.predicted)
+    if measure == "kappa":
+        return cohen_kappa_score(rows.label, rows.predicted, weights="quadratic")
+    classes = rows.label.unique()
+    return np.mean([roc_auc_score(rows.label == name, rows[f"probability_{name}"]) for name in classes])
 
 
-def peer_figures(name, result, data):
-    """Each peer's figure on each of the result's folds."""
-    cohort, labels, folds = result.design.cohort, result.design.labels, result.study.runs["main"].folds.folds
-    if cohort.kind == "graphs":
-        kernel = peers.weisfeiler_lehman_kernel(cohort.data)
-        found = Parallel(-1)(delayed(peers.svm_predictions)(kernel, labels, f.train, f.test) for f in folds)
-        return {
-            "GraKeL Weisfeiler-Lehman + SVM": np.array(
-                [np.mean(p == labels[f.test]) for f, p in zip(folds, found)]
-            )
-        }
-    if cohort.kind == "regional":
-        pipelines, items = (
-            {"standardise + logistic": peers.standardised_logistic()},
-            cohort.data.reshape(len(cohort), -1),
-        )
-    elif name == "Autism":
-        pipelines = {
-            f"nilearn {kind} + logistic": peers.nilearn_logistic(kind) for kind in ("correlation", "tangent")
-        }
-        items = autism_series(cohort.ids, data)
-    else:
-        pipelines, items = {"pyRiemann tangent + logistic": peers.riemann_logistic()}, cohort.data
-    figures = {}
-    for title, pipeline in pipelines.items():
-        found = Parallel(-1)(
-            delayed(peers.fold_probabilities)(pipeline, items, labels, f.train, f.test) for f in folds
-        )
-        figures[title] = np.array([fold_figure(labels[f.test], p, cohort.kind) for f, p in zip(folds, found)])
-    return figures
+def by_fold(predictions):
+    return [rows for _, rows in predictions.groupby(["repeat", "fold"])]
 
 
-def paired(ours, theirs):
+def fold_figures(predictions, measure):
+    return np.array([fold_figure(rows, measure) for rows in by_fold(predictions)])
+
+
+def splits_of(predictions, cohort):
+    """The (training, test) rows of the cohort that an evaluation used."""
+    rows_of = pd.Index(cohort.ids).get_indexer
+    everyone = rows_of(predictions.participant_id.unique())
+    tests = [rows_of(rows.participant_id) for rows in by_fold(predictions)]
+    return [(np.setdiff1d(everyone, test), test) for test in tests]
+
+
+def outcome_of(task, cohort):
+    if "target" in task.options:
+        return cohort.column(task.options["target"]).astype(float)
+    labels = cohort.column(task.options["label"])
+    if "positive" in task.options:
+        return labels == task.options["positive"]
+    return labels
+
+
+def pipeline_figures(pipeline, X, y, splits, measure):
+    """A scikit-learn pipeline's figure on each split."""
+    scorings = {"AUC": "roc_auc", "accuracy": "accuracy", "r": make_scorer(correlation)}
+    scoring = scorings[measure]
+    if measure == "AUC" and len(np.unique(y)) > 2:
+        scoring = "roc_auc_ovr"
+    return cross_val_score(pipeline, X, y, cv=splits, scoring=scoring, error_score="raise", n_jobs=-1)
+
+
+def paired(ours, theirs, splits):
     """The mean difference with Nadeau and Bengio's corrected standard error."""
     gaps = ours - theirs
-    return f"{gaps.mean():+.3f} ± {np.sqrt((1 / len(gaps) + 1 / 4) * gaps.var(ddof=1)):.3f}"
+    tested_to_trained = np.mean([len(test) / len(train) for train, test in splits])
+    error = np.sqrt((1 / len(gaps) + tested_to_trained) * gaps.var(ddof=1))
+    return f"{gaps.mean():+.3f} ± {error:.3f}"
+
+
+def run_model(task, cohort, name, settings):
+    """The figure on each split, the splits, and how often a subject's range holds its observed number."""
+    if task.splitter is not None:
+        y = outcome_of(task, cohort)
+        splits = list(task.splitter.split(y, y))
+        [measured] = cohort.inputs.values()
+        model = make_model(name, measured.description.kind, settings)
+        return pipeline_figures(model, measured, y, splits, task.measure), splits, ""
+    table = evaluate(cohort, models=name, settings={name: settings}, **task.options).predictions
+    coverage = ""
+    if "target" in task.options:
+        coverage = f"{table.observed.between(table.lower, table.upper).mean():.1%}"
+    return fold_figures(table, task.measure), splits_of(table, cohort), coverage
+
+
+def run_peers(task, cohort, splits, options):
+    """Print each peer's row, and return the best one's figures."""
+    if options.no_peers:
+        return None
+    remembered = joblib.Memory(options.cache, verbose=0).cache(pipeline_figures)
+    results = []
+    for title, (pipeline, X) in task.peers(cohort, options.data).items():
+        results.append(remembered(pipeline, X, outcome_of(task, cohort), splits, task.measure))
+        print_row(task.title, f"peer: {title}", f"{task.measure} {results[-1].mean():.3f}", "", "")
+    return max(results, key=np.mean, default=None)
+
+
+def run_task(task, options):
+    cohort = task.read(options.data)
+    best_peer = None
+    for model in ["auto", *task.models]:
+        name, settings = (model, {}) if isinstance(model, str) else model
+        if name != "auto" and options.models and name not in options.models.split(","):
+            continue
+        figures, splits, coverage = run_model(task, cohort, name, settings)
+        if name == "auto":
+            best_peer = run_peers(task, cohort, splits, options)
+        gap = "" if best_peer is None else paired(figures, best_peer, splits)
+        title = ", ".join([f"`{name}`", *settings.values()])
+        print_row(task.title, title, f"{task.measure} {figures.mean():.3f}", gap, coverage)
+
+
+def run_stages(title, read, column, n_stages, *, data):
+    """``auto`` with the stages' order, against the same without it."""
+    cohort = read(data)
+    names = [f"stage {number}" for number in range(1, n_stages + 1)]
+    stages = pd.qcut(cohort.column(column).astype(float), n_stages, labels=names).astype(str)
+    staged = Cohort.from_arrays(cohort.data, {"stage": stages})
+    unordered = evaluate(staged, "stage", models="auto").predictions
+    ordered = evaluate(staged, "stage", order=names, models="auto").predictions
+    assert ordered.fold.equals(unordered.fold)
+    plain_kappas = fold_figures(unordered, "kappa")
+    kappas = fold_figures(ordered, "kappa")
+    gap = paired(kappas, plain_kappas, splits_of(ordered, staged))
+    print_row(title, "peer: `auto` without the order", f"kappa {plain_kappas.mean():.3f}", "", "")
+    print_row(title, "`auto`", f"kappa {kappas.mean():.3f}", gap, "")
 
 
 def main():
-    names, data = arguments(__doc__, COHORTS)
-    print_header("Cohort", "Model", "AUC (accuracy for MUTAG and PROTEINS)", "Minus the best peer")
-    for name in names:
-        cohort, task = load(name, data)
-        with running():
-            auto = evaluate(cohort, models="auto", **task)
-            others = peer_figures(name, auto, data)
-            best = max(others.values(), key=np.mean)
-            for title, figures in others.items():
-                print_row(name, f"peer: {title}", f"{figures.mean():.3f}", "")
-            for model, settings in [("auto", {}), *ROWS[cohort.kind]]:
-                result = (
-                    auto
-                    if model == "auto"
-                    else evaluate(cohort, models=model, settings={model: settings}, **task)
-                )
-                figures = own_figures(result)
-                print_row(
-                    name,
-                    f"`{model}`" + ", von Neumann" * bool(settings),
-                    f"{figures.mean():.3f}",
-                    paired(figures, best),
-                )
+    names = [*TASKS, *STAGES]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help=f"Run only these: {', '.join(names)}.")
+    parser.add_argument("--data", type=Path, default=DATA, help="The folder of the public cohorts.")
+    parser.add_argument("--models", metavar="A,B", help="Of our models, run only auto and these.")
+    parser.add_argument("--no-peers", action="store_true", help="Run only our models.")
+    parser.add_argument("--cache", type=Path, help="A folder that keeps the peers' figures for later runs.")
+    options = parser.parse_args()
+    if unknown := set(options.only) - set(names):
+        parser.error(f"There is no {', '.join(unknown)}.")
+    print_header("Task", "Model", "Mean over folds", "Minus the best peer", "95% ranges cover")
+    for name in options.only or names:
+        if name in STAGES:
+            run_stages(*STAGES[name], data=options.data)
+        else:
+            run_task(TASKS[name], options)
 
 
 if __name__ == "__main__":

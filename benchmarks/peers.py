@@ -3,8 +3,13 @@
 import warnings
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy.spatial.distance import pdist, squareform
-from sklearn.linear_model import LogisticRegression
+from scipy.stats import pearsonr
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeCV
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -23,19 +28,102 @@ def standardised_logistic():
     return make_pipeline(StandardScaler(), tuned_logistic())
 
 
-def nilearn_logistic(kind):
+def tuned_ridge():
+    return RidgeCV(np.logspace(-2, 6, 17))
+
+
+def standardised_ridge():
+    return make_pipeline(SimpleImputer(), StandardScaler(), tuned_ridge())
+
+
+def tuned_svm(scoring=None):
+    """For a kernel with a mean diagonal of 1."""
+    return GridSearchCV(SVC(kernel="precomputed"), {"C": np.logspace(-2, 3, 6)}, scoring=scoring)
+
+
+def _nilearn_measure(kind):
     from nilearn.connectome import ConnectivityMeasure
 
-    return make_pipeline(
-        ConnectivityMeasure(kind=kind, vectorize=True, discard_diagonal=True), tuned_logistic()
-    )
+    return ConnectivityMeasure(kind=kind, vectorize=True, discard_diagonal=True)
 
 
-def riemann_logistic():
+def nilearn_edges(series):
+    """Subjects x correlations. Each subject's are its own, so one set serves all folds."""
+    return _nilearn_measure("correlation").fit_transform(series)
+
+
+def nilearn_logistic(kind):
+    return make_pipeline(_nilearn_measure(kind), tuned_logistic())
+
+
+def nilearn_ridge(kind):
+    return make_pipeline(_nilearn_measure(kind), tuned_ridge())
+
+
+def _riemann_tangent(learner):
     from pyriemann.estimation import Shrinkage
     from pyriemann.tangentspace import TangentSpace
 
-    return make_pipeline(Shrinkage(0.1), TangentSpace(), tuned_logistic())
+    return make_pipeline(Shrinkage(0.1), TangentSpace(), learner)
+
+
+def riemann_logistic():
+    return _riemann_tangent(tuned_logistic())
+
+
+def riemann_ridge():
+    return _riemann_tangent(tuned_ridge())
+
+
+class CPM(RegressorMixin, BaseEstimator):
+    """Connectome-based predictive modelling (Shen et al. 2017), on subjects x edges."""
+
+    def fit(self, edges, y):
+        r, p = pearsonr(edges, y[:, None], axis=0)
+        self.networks_ = np.column_stack([(r > 0) & (p < 0.01), (r < 0) & (p < 0.01)])
+        self.regression_ = LinearRegression().fit(edges @ self.networks_, y)
+        return self
+
+    def predict(self, edges):
+        return self.regression_.predict(edges @ self.networks_)
+
+
+def _atlas_masker(paths, atlas):
+    from nilearn.image import binarize_img, resample_to_img
+    from nilearn.maskers import NiftiMasker
+
+    mask = binarize_img(resample_to_img(atlas, paths[0], interpolation="nearest"))
+    return NiftiMasker(mask, standardize=None, reports=False).fit()
+
+
+def scaled_voxels(paths, atlas):
+    """Scans x the voxels inside the atlas, each scan divided by its mean there."""
+    masker = _atlas_masker(paths, atlas)
+    voxels = np.vstack([masker.transform(path) for path in paths]).astype(np.float64)
+    return voxels / voxels.mean(1, keepdims=True)
+
+
+def voxel_kernel(paths, atlas):
+    """The linear kernel of ``scaled_voxels``. An SVM's intercept makes it blind to the centring."""
+    voxels = scaled_voxels(paths, atlas)
+    voxels -= voxels.mean(0)
+    kernel = voxels @ voxels.T
+    return kernel / kernel.diagonal().mean()
+
+
+def decoder_auc(paths, atlas, labels, splits):
+    """The mean AUC of nilearn's ``Decoder`` at its defaults, on scans divided by their mean in the atlas."""
+    from nilearn.decoding import Decoder
+    from nilearn.image import index_img
+
+    masker = _atlas_masker(paths, atlas)
+    scans = masker.inverse_transform(scaled_voxels(paths, atlas))
+
+    def fold_auc(train, test):
+        decoder = Decoder(mask=masker.mask_img_).fit(index_img(scans, train), labels[train])
+        return roc_auc_score(labels[test], decoder.decision_function(index_img(scans, test)))
+
+    return np.mean(Parallel(-1)(delayed(fold_auc)(*split) for split in splits))
 
 
 def fold_probabilities(pipeline, items, labels, train, test):
@@ -54,8 +142,7 @@ def weisfeiler_lehman_kernel(graphs):
 
 
 def svm_predictions(kernel, labels, train, test):
-    search = GridSearchCV(SVC(kernel="precomputed"), {"C": np.logspace(-2, 3, 6)})
-    return search.fit(kernel[np.ix_(train, train)], labels[train]).predict(kernel[np.ix_(test, train)])
+    return tuned_svm().fit(kernel[np.ix_(train, train)], labels[train]).predict(kernel[np.ix_(test, train)])
 
 
 def numpy_entropy_kernel(graphs, beta=10.0):
@@ -65,7 +152,7 @@ def numpy_entropy_kernel(graphs, beta=10.0):
         degrees = adjacencies.sum(-1)
         scale = np.where(degrees > 0, np.maximum(degrees, 1) ** -0.5, 0)
         laplacians = adjacencies * -scale[:, :, None] * scale[:, None, :]
-        laplacians[:, *np.diag_indices(graphs.shape[1])] = degrees > 0
+        laplacians[:, *np.diag_indices(graphs.shape[1])] = 1
         x, t = beta * np.linalg.eigvalsh(laplacians).clip(0), np.full((len(degrees), 1), np.log(2))
         for _ in range(10):
             n = 1 / np.expm1(x + t)

@@ -90,7 +90,7 @@ def test_case_names_partly_fit():
 )
 def test_mrtrix_lookup_tables_with_and_without_an_atlas(tmp_path, data, file, count, first):
     table = data / "formats/mrtrix_lookup" / file
-    names = read_names(table)
+    names = read_names(table).names
     assert len(set(names)) == count
     assert names[0] == first
     assert "Left-Thalamus" in names

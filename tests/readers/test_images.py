@@ -133,14 +133,6 @@ def test_a_format_with_its_own_scaling_is_named(tmp_path, atlas):
     assert "3dAFNItoNIFTI" in message
 
 
-@pytest.mark.parametrize(
-    ("paths", "words"), [([], "no scans"), (SCAN, "not a ndarray"), (nibabel.Nifti1Image(SCAN, None), "path")]
-)
-def test_regional_features_takes_only_paths(atlas, paths, words):
-    with pytest.raises(InputError, match=words):
-        regional_features(paths, atlas)
-
-
 def test_regional_features_takes_no_4d_scan(features):
     with pytest.raises(InputError, match="4D"):
         features(np.stack([SCAN, SCAN], axis=3))

@@ -60,7 +60,7 @@ def require_same_making(new: Description, trained: Description) -> None:
     if new.without_voxels().kind != trained.without_voxels().kind:
         cause = f"The model takes {trained.kind} input, not {new.kind}"
         raise InputError(cause, "Give data like its training data.")
-    if new.atlas and trained.atlas and not new.atlas.is_like(trained.atlas):
+    if new.parcellation and trained.parcellation and not new.parcellation.is_like(trained.parcellation):
         raise InputError("The atlas is not the one that the model was trained with", _SAME_OPTIONS)
     _require_same_scaling(new, trained)
     _require_same_cleaning(new, trained)
@@ -74,9 +74,10 @@ def require_same_making(new: Description, trained: Description) -> None:
 
 def _label_values(description: Description) -> tuple[str, ...]:
     """The regions by their label values, where an atlas gives these; else by their names."""
-    if description.atlas is None:
+    atlas = description.parcellation
+    if atlas is None:
         return description.regions
-    values = dict(zip(description.atlas.names, map(str, description.atlas.values)))
+    values = dict(zip(atlas.names, map(str, atlas.values)))
     return tuple(values.get(name, name) for name in description.regions)
 
 
@@ -84,7 +85,7 @@ def _order_of_named(new: Description, trained: Description, notes: list[str]) ->
     """With the atlas on both sides, label values decide, since a name list can be anyone's."""
     new_values = _label_values(new)
     trained_values = _label_values(trained)
-    both_have_atlas = new.atlas is not None and trained.atlas is not None
+    both_have_atlas = new.parcellation is not None and trained.parcellation is not None
     names_fit = set(new.regions) == set(trained.regions)
     if set(new_values) != set(trained_values) or (names_fit and not both_have_atlas):
         return order_by_name(new.regions, trained.regions, "regions", "the model's atlas")

@@ -38,6 +38,8 @@ class Atlas:
     affine: Array
     values: tuple[int, ...]
     names: tuple[str, ...]
+    #: The template that it was drawn on, by its BIDS name, where that is known.
+    space: str | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -91,9 +93,9 @@ class Atlas:
         )
         return labels, first.astype(int)
 
-    def is_like(self, other: "Atlas", most_different: float = _MOST_DIFFERENT) -> bool:
+    def is_like(self, other: object, most_different: float = _MOST_DIFFERENT) -> bool:
         """Whether both give their voxels the same label values, though perhaps on different grids."""
-        if self.values != other.values:
+        if not isinstance(other, Atlas) or self.values != other.values:
             return False
         if self.digest == other.digest:
             return True

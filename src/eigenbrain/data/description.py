@@ -1,16 +1,25 @@
 """What an input's numbers mean and how they were made. A model keeps this, and demands it of new subjects."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, Self
 
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.atlas import Atlas, VoxelGrid
 from eigenbrain.data.cleaning import Cleaning
+from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.storage.records import record
 
 Scaling = Literal["atlas-mean", "reference", "none"]
 #: Where a column comes from: the sheet, or a subject's region coverage, scan length or set of inputs.
 Origin = Literal["sheet", "coverage", "length", "inputs"]
+#: Schaefer's names hold their network: 7Networks_LH_Vis_1, or in XCP-D's tables LH_Vis_1.
+_SCHAEFER_NAME = re.compile(
+    r"(?:^|Networks_|[\s.])[LR]H_"
+    r"(Vis(?:Cent|Peri|ual[A-C]|[A-C])?|(?:SomMot|DorsAttn|SalVentAttn|SalVenAttn|Limbic|Cont|Default)[A-C]?"
+    r"|TempPar|Aud|Language)_(?:\w+_)?\d+$"
+)
 
 
 @record("description")
@@ -28,8 +37,14 @@ class Description:
     #: Regions x 3, in millimetres.
     coordinates: Array | None = None
     atlas: Atlas | None = None
-    #: The name of the atlas's file, without its folder.
+    #: An atlas of vertices, in place of one of voxels.
+    surface: SurfaceAtlas | None = None
+    #: The name of the atlas, or of its file without the folder.
     atlas_name: str | None = None
+    #: Networks by region name, as a name list gave them. ``networks`` has them in the regions' order.
+    listed_networks: Mapping[str, str] | None = None
+    #: The template that the scans were in, where their names say so.
+    space: str | None = None
     #: What intensities were divided by. A reference region comes with its mask, and its name as given.
     scaling: Scaling | None = None
     reference: Atlas | None = None
@@ -64,6 +79,21 @@ class Description:
             "columns": (sum(self.widths),),
             "graphs": (),
         }[self.kind]
+
+    @property
+    def parcellation(self) -> Atlas | SurfaceAtlas | None:
+        """The atlas, be it of voxels or of vertices."""
+        return self.atlas or self.surface
+
+    @property
+    def networks(self) -> tuple[str, ...] | None:
+        """Each region's network, or "" for a region in none. None where the atlas names no networks."""
+        known = self.listed_networks
+        if not known:
+            matches = {region: _SCHAEFER_NAME.search(region) for region in self.regions}
+            known = {region: match[1] for region, match in matches.items() if match}
+        networks = tuple(known.get(region, "") for region in self.regions)
+        return networks if any(networks) else None
 
     @property
     def widths(self) -> tuple[int, ...]:

@@ -1,8 +1,9 @@
-"""NIfTI images: checked from the header, then streamed one volume at a time."""
+"""NIfTI images, in files or in memory: checked from the header, then streamed one volume at a time."""
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
 from eigenbrain.formats.files import opening
 from eigenbrain.limits import require_within
-from eigenbrain.options.declaration import PathLike
+from eigenbrain.options.in_memory import is_path
 
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 _REORIENT = "Set the orientation right with the tool that made the image."
@@ -21,18 +22,22 @@ _REORIENT = "Set the orientation right with the tool that made the image."
 
 @dataclass(frozen=True, kw_only=True)
 class Image:
-    """An image whose header has been checked. ``files`` ends with the one that holds the voxels."""
+    """An image whose header has been checked. ``files`` ends with the one that holds the voxels.
+
+    An image in memory has its ``stored`` values, as x, y, z and frames, and needs no files.
+    """
 
     files: tuple[str, ...]
     shape: tuple[int, ...]
     frames: int
     affine: Array
     dtype: np.dtype[Any]
-    offset: int
-    slope: float
-    intercept: float
+    offset: int = 0
+    slope: float = 1.0
+    intercept: float = 0.0
     #: Seconds from frame to frame, where the header gives them with a unit.
-    tr: float | None
+    tr: float | None = None
+    stored: Array | None = None
 
     @property
     def storage_step(self) -> float:
@@ -42,7 +47,20 @@ class Image:
         return abs(self.slope)
 
     def volumes(self) -> Iterator[Array]:
-        """Each volume's stored values, flat in Fortran order. The next one overwrites it."""
+        """Each volume's stored values, flat in Fortran order. The next one may overwrite it."""
+        if self.stored is None:
+            return self._streamed()
+        return (volume.ravel(order="F") for volume in np.moveaxis(self.stored, 3, 0))
+
+    def split(self) -> list["Image"]:
+        """Each frame as an image in memory."""
+        if self.stored is None:
+            frames = [volume.copy().reshape(self.shape, order="F") for volume in self._streamed()]
+        else:
+            frames = list(np.moveaxis(self.stored, 3, 0))
+        return [replace(self, files=(), frames=1, tr=None, stored=frame[..., None]) for frame in frames]
+
+    def _streamed(self) -> Iterator[Array]:
         from isal import igzip  # Three times as fast as zlib.
         from nibabel.openers import ImageOpener
 
@@ -74,8 +92,9 @@ class Image:
 def _check_format(image: Any) -> None:
     import nibabel
 
-    if not hasattr(image, "affine"):
-        raise InputError("This is a surface file, not a volume", "Give parcellated series with --timeseries.")
+    if is_cifti(image):
+        remedy = "Dense files need a .dlabel.nii as --atlas; give parcellated series with --timeseries."
+        raise InputError("This is a CIFTI file, not a volume", remedy)
     # NIfTI is a kind of Analyze. Other formats scale each volume or slice by a factor of its own.
     if not isinstance(image, nibabel.AnalyzeImage | nibabel.MGHImage):
         name = type(image).__name__.removesuffix("Image")
@@ -87,11 +106,11 @@ def _check_format(image: Any) -> None:
 
 def _check_size(shape: tuple[int, ...], proxy: Any) -> None:
     is_volume = len(shape) >= 3 and min(shape) >= 1 and prod(shape[4:]) == 1
-    if not is_volume or proxy.dtype.kind not in "iuf":
+    if not is_volume or proxy.dtype.kind not in "biuf":
         raise InputError(f"The image has shape {shape} and type {proxy.dtype}", "Give a real 3D or 4D image.")
     require_within("voxels in a volume", prod(shape[:3]))
     require_within("frames", prod(shape[3:]))
-    require_within("bytes of image data", prod(shape) * proxy.dtype.itemsize + proxy.offset)
+    require_within("bytes of image data", prod(shape) * proxy.dtype.itemsize + getattr(proxy, "offset", 0))
 
 
 def _check_forms(header: Any) -> None:
@@ -108,11 +127,15 @@ def _check_forms(header: Any) -> None:
 
 
 def _check_orientation(image: Any) -> None:
+    if image.affine is None:
+        raise InputError("The image has no affine, so its place in space is unknown", "Give it one.")
     if not np.isfinite(image.affine).all() or abs(np.linalg.det(image.affine)) <= 1e-9:
         raise InputError("The affine is not a valid map to millimetres", _REORIENT)
     if hasattr(image.header, "get_sform"):
         _check_forms(image.header)
-    elif "mat" in image.file_map and not Path(image.file_map["mat"].filename).exists():
+    elif (
+        image.get_filename() and "mat" in image.file_map and not Path(image.file_map["mat"].filename).exists()
+    ):
         raise InputError("An Analyze image has no sform or qform, so left and right are unknown", _REORIENT)
 
 
@@ -125,27 +148,68 @@ def _frame_seconds(header: Any) -> float | None:
     return seconds if 0 < seconds < np.inf else None
 
 
-def open_image(path: PathLike) -> Image:
-    """Read and check a header. No voxel is read yet."""
+def _files_of(image: Any) -> tuple[str, ...]:
+    """The files that an image's voxels are still to be read from; none if they are in memory."""
+    parts = [image.file_map[part].filename for part in ("header", "image") if part in image.file_map]
+    if parts[-1] is None or getattr(image.dataobj, "file_like", None) != parts[-1]:
+        return ()
+    return tuple(str(Path(part).absolute()) for part in parts)
+
+
+def file_of(source: Any) -> Path | None:
+    """A path; or the file that a nibabel image was loaded from, if its values are still those of the file."""
+    if is_path(source):
+        return Path(source)
+    file = getattr(getattr(source, "dataobj", None), "file_like", None)
+    return Path(file) if isinstance(file, str) else None
+
+
+def is_cifti(image: Any) -> bool:
+    """Whether a nibabel image is CIFTI."""
     import nibabel
 
-    logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # It prints the errors that it raises.
-    with opening(path, "an image"):
-        image = nibabel.load(path)
+    return isinstance(image, nibabel.Cifti2Image)
+
+
+@contextmanager
+def loaded(source: Any) -> Iterator[Any]:
+    """A block with the nibabel image of a path, or with one that was given. Failures name any file."""
+    import nibabel
+
+    if is_path(source):
+        logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # It prints the errors that it raises.
+        with opening(source, "an image"):
+            yield nibabel.load(source)
+    elif isinstance(source, nibabel.spatialimages.SpatialImage) or is_cifti(source):
+        yield source
+    else:
+        cause = f"This {type(source).__name__} is no image that eigenbrain reads"
+        if isinstance(source, np.ndarray):
+            raise InputError(cause, "Give it a place in space, with nibabel.Nifti1Image(array, affine).")
+        raise InputError(cause, "Give a path, or a NIfTI or CIFTI image of nibabel's.")
+
+
+def open_image(source: Any) -> Image:
+    """Check the header of a file, or of a nibabel image. No voxel is read from a file yet."""
+    if isinstance(source, Image):
+        return source
+    with loaded(source) as image:
         _check_format(image)
         proxy = image.dataobj
         shape = tuple(int(size) for size in image.shape)
         _check_size(shape, proxy)
         _check_orientation(image)
-        parts = [image.file_map[part].filename for part in ("header", "image") if part in image.file_map]
-        return Image(
-            files=tuple(str(Path(part).absolute()) for part in parts),
+        plain = Image(
+            files=_files_of(image),
             shape=shape[:3],
             frames=prod(shape[3:]),
-            affine=np.array(image.affine),
+            affine=np.array(image.affine, dtype=np.float64),
             dtype=proxy.dtype,
-            offset=int(proxy.offset),
-            slope=float(proxy.slope),
-            intercept=float(proxy.inter),
             tr=_frame_seconds(image.header),
         )
+        if plain.files:
+            return replace(
+                plain, offset=int(proxy.offset), slope=float(proxy.slope), intercept=float(proxy.inter)
+            )
+        stored = np.asarray(proxy).reshape(*plain.shape, plain.frames)
+        return replace(plain, dtype=stored.dtype, stored=stored)

@@ -1,15 +1,18 @@
-"""Region names from a table, a bare list, XML, or a lookup table of FreeSurfer's or MRtrix's."""
+"""Region names and networks from a table, a bare list, XML, or FreeSurfer's or MRtrix's lookup table."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.cells import commonest, extent, is_comment, read_grid
 from eigenbrain.formats.files import opening, read_text
-from eigenbrain.formats.numbers import is_number
+from eigenbrain.formats.numbers import is_missing, is_number
 from eigenbrain.formats.tables import name_key, tidy
 from eigenbrain.options.declaration import PathLike
 
@@ -17,8 +20,27 @@ _BACKGROUND = ("background", "unknown", "none", "???")
 _NAME_HEADINGS = ("name", "names", "roi_name", "region_name", "region", "regions", "label", "labels", "roi")
 _VALUE_HEADINGS = ("value", "label_value", "roi_label", "label", "id", "index")
 _COLOUR_HEADINGS = ("r", "g", "b", "a", "red", "green", "blue", "alpha")
-#: Names by label value, or a bare list.
-NameList = dict[int, str] | list[str]
+#: XCP-D's tables use the second and the last two.
+_NETWORK_HEADINGS = ("network", "network_label", "network_name", "networks", "community_yeo", "community")
+
+
+class Entry(NamedTuple):
+    """One line of a name list."""
+
+    name: str
+    network: str = ""
+
+
+@dataclass(frozen=True)
+class RegionNames:
+    """A distinct name for each region, and by that name the network of each region that has one."""
+
+    names: tuple[str, ...]
+    networks: dict[str, str] = field(default_factory=dict)
+
+
+#: Entries by label value, or a bare list.
+NameList = dict[int, Entry] | list[Entry]
 Rows = list[list[str]]
 #: Cells by heading; without a header, by the column's position.
 Columns = dict[str, tuple[str, ...]]
@@ -41,11 +63,11 @@ def _from_xml(path: PathLike) -> NameList:
     # FSL numbers the volumes of a probabilistic atlas from 0, and its label image from 1.
     is_probabilistic = root.findtext(".//type", "").strip().lower().startswith("probab")
     shift = 1 if is_probabilistic else 0
-    names: dict[int, str] = {}
+    names: dict[int, Entry] = {}
     for label in root.iter("label"):
         index = label.get("index") or label.findtext("index", "")
         name = label.findtext("name") or label.text or ""
-        names.setdefault(int(index) + shift, tidy(name))
+        names.setdefault(int(index) + shift, Entry(tidy(name)))
     return names
 
 
@@ -89,7 +111,7 @@ def _columns(rows: Rows) -> Columns:
         if len(row) < min(width, 2):
             raise InputError(f"The entry {row[0]!r} lacks a name or a value", "Complete or remove it.")
     if _is_header(rows[0], rows[-1]):
-        return dict(zip(map(name_key, rows[0]), zip(*rows[1:])))
+        return dict(zip(map(name_key, rows[0]), zip_longest(*rows[1:], fillvalue="")))
     return dict(zip(map(str, range(width)), zip(*rows)))
 
 
@@ -97,7 +119,7 @@ def _name_column(columns: Columns) -> tuple[str, ...]:
     texts = {
         heading: cells
         for heading, cells in columns.items()
-        if not all(is_number(cell) or _is_colour(cell) for cell in cells)
+        if not all(is_number(cell) or _is_colour(cell) or not cell for cell in cells)
     }
     if not texts:
         raise InputError("No column holds region names", "Give a label value and a name on each line.")
@@ -126,15 +148,25 @@ def _value_column(columns: Columns, values: Sequence[int]) -> list[int] | None:
     return whole[max(candidates, key=lambda key: (len(wanted & set(whole[key])), key in _VALUE_HEADINGS))]
 
 
-def _from_table(path: PathLike, values: Sequence[int]) -> NameList:
-    columns = _columns(_read_rows(path))
+def _entries(columns: Columns) -> list[Entry]:
     names = _name_column(columns)
+    heading = next((heading for heading in _NETWORK_HEADINGS if heading in columns), None)
+    if heading is None or columns[heading] == names:
+        return list(map(Entry, names))
+    networks = ["" if is_missing(cell) else cell for cell in columns[heading]]
+    return list(map(Entry, names, networks))
+
+
+def name_list_of(rows: Rows, values: Sequence[int] = ()) -> NameList:
+    """The entries in some rows of cells, with or without a header."""
+    columns = _columns(rows)
+    entries = _entries(columns)
     numbers = _value_column(columns, values)
     if numbers is None:
-        return list(names)
-    by_value: dict[int, str] = {}
-    for number, name in zip(numbers, names):
-        by_value.setdefault(number, name)  # MRtrix gives a value several names; the first counts.
+        return entries
+    by_value: dict[int, Entry] = {}
+    for number, entry in zip(numbers, entries):
+        by_value.setdefault(number, entry)  # MRtrix gives a value several names; the first counts.
     return by_value
 
 
@@ -143,11 +175,11 @@ def read_name_list(path: PathLike, values: Sequence[int] = ()) -> NameList:
     with opening(path, "region names"):
         if Path(path).suffix.lower() == ".xml":
             return _from_xml(path)
-        return _from_table(path, values)
+        return name_list_of(_read_rows(path), values)
 
 
-def _keyed_by_order(names: list[str], values: Sequence[int]) -> dict[int, str]:
-    if names[0].casefold() in _BACKGROUND and len(names) != len(values):
+def _keyed_by_order(names: list[Entry], values: Sequence[int]) -> dict[int, Entry]:
+    if names and names[0].name.casefold() in _BACKGROUND and len(names) != len(values):
         names = names[1:]
     if not values:
         return dict(enumerate(names, 1))
@@ -172,20 +204,36 @@ def _require_fit(names: dict[int, str], values: Sequence[int]) -> None:
     raise InputError(cause, "Give the list of this atlas, with each name beside its label value.")
 
 
-def read_names(path: PathLike, values: Sequence[int] = ()) -> tuple[str, ...]:
+def fitted_names(entries: NameList, values: Sequence[int] = ()) -> RegionNames:
     """The name of each label value; without values, every name in order. Shared names get their value."""
-    entries = read_name_list(path, values)
-    with opening(path, "region names"):
-        names = _keyed_by_order(entries, values) if isinstance(entries, list) else entries
-        if names.get(0, "").casefold() in _BACKGROUND:
-            names.pop(0)
-        _require_fit(names, values)
-        values = values or sorted(names)
-        if not values:
-            raise InputError("There are no names in this file", "Give a label value and a name on each line.")
+    if isinstance(entries, list):
+        entries = _keyed_by_order(entries, values)
+    names = {value: entry.name for value, entry in entries.items()}
+    if names.get(0, "").casefold() in _BACKGROUND:
+        names.pop(0)
+    _require_fit(names, values)
+    values = values or sorted(names)
+    if not values:
+        raise InputError("There are no names in this list", "Give a label value and a name on each line.")
     counts = Counter(names[value] for value in values)
     distinct = []
+    networks = {}
     for value in values:
         name = names[value] or str(value)
-        distinct.append(f"{name} ({value})" if counts[name] > 1 else name)
-    return tuple(distinct)
+        if counts[name] > 1:
+            name = f"{name} ({value})"
+        distinct.append(name)
+        if entries[value].network:
+            networks[name] = entries[value].network
+    return RegionNames(tuple(distinct), networks)
+
+
+def read_names(path: PathLike, values: Sequence[int] = ()) -> RegionNames:
+    """``fitted_names`` of a file."""
+    with opening(path, "region names"):
+        return fitted_names(read_name_list(path, values), values)
+
+
+def read_networks(path: PathLike) -> dict[str, str]:
+    """The network of each region that a file gives one."""
+    return read_names(path).networks

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -12,11 +11,12 @@ from eigenbrain.arrays import Array, Kind, natural_key
 from eigenbrain.data.atlas import Atlas
 from eigenbrain.data.description import Description
 from eigenbrain.data.names import numbered, order_by_name
+from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.cells import commonest
-from eigenbrain.formats.region_names import read_names
 from eigenbrain.limits import require_within
-from eigenbrain.readers.atlas import stated_atlas
+from eigenbrain.readers.atlas.names import given_names
+from eigenbrain.readers.atlas.reader import record_names, stated_atlas
 from eigenbrain.readers.reading import Reading, Scan
 
 #: A scan's region names in its own order; or, where it has none, how many regions it has.
@@ -28,13 +28,12 @@ _PREFIX = re.compile(r"^((nz)?mean_|(roi|label)[_ ]?(?=\d+$))", re.IGNORECASE)
 def stated_regions(reading: Reading, kind: Kind) -> Description | None:
     """The regions that ``--atlas`` or ``--atlas-labels`` give."""
     options = reading.options
-    if options.atlas:
-        atlas = stated_atlas(reading, options.atlas)
-        name = Path(options.atlas).name
-        return Description(kind, atlas.names, coordinates=atlas.centres, atlas=atlas, atlas_name=name)
-    if options.atlas_labels:
-        reading.digest(options.atlas_labels)
-        return Description(kind, read_names(options.atlas_labels))
+    if options.atlas is not None:
+        return replace(stated_atlas(reading), kind=kind)
+    if options.atlas_labels is not None:
+        named = given_names(options.atlas_labels)
+        record_names(reading, options.atlas_labels)
+        return Description(kind, named.names, listed_networks=named.networks or None)
     return None
 
 
@@ -44,7 +43,7 @@ def _bare(name: str) -> str:
     return str(int(bare)) if bare.isdecimal() else bare
 
 
-def _places_in(atlas: Atlas, regions: Sequence[str]) -> list[int] | None:
+def _places_in(atlas: Atlas | SurfaceAtlas, regions: Sequence[str]) -> list[int] | None:
     """Where each region is in the atlas, by name or by label value. None if any is not there."""
     for keys in (atlas.names, map(str, atlas.values)):
         places = {key.casefold(): place for place, key in enumerate(keys)}
@@ -54,45 +53,53 @@ def _places_in(atlas: Atlas, regions: Sequence[str]) -> list[int] | None:
     return None
 
 
-def is_in_atlas(description: Description, atlas: Atlas) -> bool:
-    """Whether every region is one of an atlas's."""
-    return _places_in(atlas, description.regions) is not None
+def fits_atlas(description: Description, stated: Description | None) -> bool:
+    """Whether every region is one of the stated atlas's, if there is one."""
+    if stated is None or stated.parcellation is None:
+        return True
+    return _places_in(stated.parcellation, description.regions) is not None
 
 
-def _on_atlas(description: Description, source: Description, atlas: Atlas, places: list[int]) -> Description:
+def _on_atlas(
+    description: Description, source: Description, atlas: Atlas | SurfaceAtlas, places: list[int]
+) -> Description:
+    """The regions as some ``places`` in the atlas of another description."""
     return replace(
         description,
         regions=tuple(atlas.names[place] for place in places),
         named=True,
-        coordinates=atlas.centres[places],
-        atlas=atlas,
+        coordinates=source.atlas.centres[places] if source.atlas else None,
+        atlas=source.atlas,
+        surface=source.surface,
         atlas_name=source.atlas_name,
+        listed_networks=source.listed_networks or description.listed_networks,
     )
 
 
 def with_atlas(description: Description, stated: Description | None) -> Description:
-    """Regions with the atlas's coordinates, and with its names where they are label values or have none.
+    """Regions with the atlas's coordinates and networks, and its names where they are label values or none.
 
     Everything else that the description says is kept.
     """
     if stated is None:
         return description
-    atlas = stated.atlas
+    atlas = stated.parcellation
     if not description.named:
         if len(description.regions) != len(stated.regions):
             cause = (
                 f"There are {len(description.regions)} regions, not the {len(stated.regions)} of the atlas"
             )
             raise InputError(cause, "Give the atlas that these data were made with.")
-        if atlas is None:
-            return replace(description, regions=stated.regions, named=True)
-        return _on_atlas(description, stated, atlas, list(range(len(atlas.values))))
+        if atlas is not None:
+            return _on_atlas(description, stated, atlas, list(range(len(atlas.values))))
+        description = replace(description, regions=stated.regions, named=True)
     if atlas is None:
-        return description
-    if description.atlas and not description.atlas.is_like(atlas):
+        return replace(description, listed_networks=stated.listed_networks or description.listed_networks)
+    own_atlas = description.parcellation
+    if own_atlas and not own_atlas.is_like(atlas):
         raise InputError("The features were extracted with another atlas", "Leave out --atlas.")
     places = _places_in(atlas, description.regions)
-    if places is None and description.atlas:
+    if places is None and own_atlas:
         return description  # The same atlas, given without the names that it had.
     if places is None:
         strays = [name for name in description.regions if _places_in(atlas, [name]) is None]
@@ -106,19 +113,20 @@ def named_regions(reading: Reading, description: Description, stated: Descriptio
     """``with_atlas``; and failing an atlas, label values get their names from a list or from the model."""
     trained = reading.like
     is_as_trained = trained is not None and set(trained.regions) == set(description.regions)
-    if not description.named or description.atlas or is_as_trained or (stated and stated.atlas):
+    if not description.named or description.parcellation or is_as_trained or (stated and stated.parcellation):
         return with_atlas(description, stated)
     values = [_bare(name) for name in description.regions]
-    labels = reading.options.atlas_labels
-    if labels and stated and all(map(str.isdecimal, values)) and stated.regions != description.regions:
+    if stated and all(map(str.isdecimal, values)) and stated.regions != description.regions:
         rising = sorted(map(int, values))
-        names = dict(zip(rising, read_names(labels, rising)))
-        return replace(description, regions=tuple(names[int(value)] for value in values))
-    if trained and trained.atlas:
-        places = _places_in(trained.atlas, description.regions)
+        named = given_names(reading.options.atlas_labels, rising)
+        names = dict(zip(rising, named.names))
+        regions = tuple(names[int(value)] for value in values)
+        return replace(description, regions=regions, listed_networks=named.networks or None)
+    if trained and trained.parcellation:
+        places = _places_in(trained.parcellation, description.regions)
         if places is not None:
-            return _on_atlas(description, trained, trained.atlas, places)
-    return description
+            return _on_atlas(description, trained, trained.parcellation, places)
+    return with_atlas(description, stated)
 
 
 def common_regions(
@@ -181,8 +189,8 @@ def regions_phrase(description: Description) -> str:
 def _node_keys(nodes: Collection[str], known: Description) -> list[Sequence[object]]:
     """The ways in which an edge list may refer to known regions."""
     keys: list[Sequence[object]] = [known.regions]
-    if known.atlas and known.atlas.names == known.regions:
-        keys.append(known.atlas.values)
+    if known.parcellation and known.parcellation.names == known.regions:
+        keys.append(known.parcellation.values)
     # Positions count only if the first or the last of them shows where the counting starts.
     count = len(known.regions)
     if "0" in nodes:

@@ -12,6 +12,7 @@ import numpy as np
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.choices import Choice
 from eigenbrain.data.description import Description
+from eigenbrain.data.registration import Registration
 from eigenbrain.errors import InputError, listing
 
 
@@ -27,17 +28,23 @@ class Input(ABC):
         The regions, the features, and how the values were made.
     frames : ndarray of shape (n_subjects,) or None
         The length of each scan, where known.
+    mean_fd : ndarray of shape (n_subjects,) or None
+        Each scan's mean framewise displacement in millimetres, before censoring, where known.
     places : ndarray of shape (n_subjects,) or None
         Where each row came from.
     choices : tuple of Choice
         What the reader took for what.
+    registration : Registration or None
+        The mean scan and the worst-fitting one, where the input was read from volumes.
     """
 
     values: Any
     description: Description
     frames: Array | None = None
+    mean_fd: Array | None = None
     places: Array | None = None
     choices: tuple[Choice, ...] = ()
+    registration: Registration | None = None
 
     #: The kinds that it can serve as, the richest first.
     kinds: ClassVar[tuple[Kind, ...]]
@@ -45,7 +52,7 @@ class Input(ABC):
     #: Headings for the two parts of each of ``feature_names``.
     feature_headings: ClassVar[tuple[str, str]] = ("region", "feature")
     #: The fields that have an entry for each subject.
-    _by_row: ClassVar[tuple[str, ...]] = ("values", "frames", "places")
+    _by_row: ClassVar[tuple[str, ...]] = ("values", "frames", "mean_fd", "places")
 
     def __len__(self) -> int:
         return len(self.values)

@@ -58,12 +58,17 @@ class Regional(Input):
     def aligned_to(self, trained: Description, notes: list[str]) -> "Regional":
         require_same_making(self.description, trained)
         regions, features = value_places(self.description, trained, notes)
+        return self._as_regional(self.values[:, regions, features], trained).without_set_aside()
+
+    def _as_regional(self, values: Array, description: Description) -> "Regional":
+        """These subjects with other values, and without any voxels."""
         return Regional(
-            values=self.values[:, regions, features],
-            description=trained.without_voxels(),
+            values=values,
+            description=description.without_voxels(),
             places=self.places,
             choices=self.choices,
-        ).without_set_aside()
+            registration=self.registration,
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -91,11 +96,7 @@ class Voxels(Regional):
     def narrowed(self, kinds: Collection[Kind]) -> Input:
         if "voxels" in kinds:
             return self
-        description = self.description.without_voxels()
-        regional = Regional(
-            values=self.values, description=description, places=self.places, choices=self.choices
-        )
-        return regional.narrowed(kinds)
+        return self._as_regional(self.values, self.description).narrowed(kinds)
 
     def aligned_to(self, trained: Description, notes: list[str]) -> Regional:
         regional = super().aligned_to(trained, notes)

@@ -1,20 +1,21 @@
-"""Regional statistics of 3D scans, for callers who have files and no sheet."""
+"""Regional statistics of 3D scans, for callers who have images and no sheet."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from eigenbrain.arrays import Array
+from eigenbrain.data.atlas import Atlas
 from eigenbrain.data.names import FEATURES
-from eigenbrain.errors import Findings, InputError
-from eigenbrain.formats.nifti import Image, open_image
-from eigenbrain.options.declaration import PathLike
+from eigenbrain.errors import Findings, InputError, require_choice
+from eigenbrain.formats.nifti import Image, file_of, open_image
 from eigenbrain.readers.atlas import read_atlas
-from eigenbrain.readers.images.measure import StaticScan, measure_images
+from eigenbrain.readers.images.batch import measure_images
+from eigenbrain.readers.images.measure import StaticScan
 from eigenbrain.readers.images.scaling import divisor_for
+from eigenbrain.readers.images.sources import is_collection
 
 
 @dataclass(frozen=True)
@@ -53,28 +54,34 @@ class RegionalFeatures:
         return self.values.shape
 
 
-def _require_path(name: str, value: object) -> None:
-    if not isinstance(value, str | os.PathLike):
-        cause = f"{name} takes the path of a file, not a {type(value).__name__}"
-        raise InputError(cause, "Save the image or list, and give its path.")
-
-
-def _open_3d(path: PathLike) -> Image:
-    _require_path("paths", path)
-    image = open_image(path)
+def _open_3d(source: Any) -> Image:
+    image = open_image(source)
     if image.frames > 1:
         cause = "Expected a 3D scan, but this one is 4D"
-        raise InputError(cause, "Read 4D images with Cohort.read(images=...).", path)
+        remedy = "Read 4D images with Cohort.read(images=...); for a stack of scans, say `--frames subjects`."
+        raise InputError(cause, remedy, file_of(source))
     return image
 
 
+def _sources(paths: Any, frames: str | None) -> dict[str, Any]:
+    """Each scan's path or image, by the words for it in a message."""
+    if frames is not None:
+        require_choice("--frames", frames, ["subjects"])
+        paths = open_image(paths).split()
+    if isinstance(paths, Mapping):
+        return {f"image {key}": source for key, source in paths.items()}
+    sources = paths if is_collection(paths) else [paths]
+    return {f"image {number}": source for number, source in enumerate(sources, 1)}
+
+
 def regional_features(
-    paths: Sequence[PathLike] | PathLike,
-    atlas_path: PathLike,
+    paths: Any,
+    atlas_path: Any,
     n_jobs: int | None = None,
     *,
-    atlas_labels: PathLike | None = None,
-    reference: PathLike | None = None,
+    atlas_labels: Any = None,
+    reference: Any = None,
+    frames: str | None = None,
 ) -> RegionalFeatures:
     """Mean, variance, skewness, kurtosis and entropy of each atlas region in each 3D scan.
 
@@ -82,17 +89,19 @@ def regional_features(
 
     Parameters
     ----------
-    paths : path or list of paths
+    paths : path or nibabel image; or a list or dict of these
         The scans, registered to the atlas's space. Their grids may differ.
-    atlas_path : path
-        An image of whole label values.
+    atlas_path : path, str, nibabel image, Bunch or NiftiLabelsMasker
+        An image of whole label values, a name such as ``"schaefer100"``, or nilearn's form of an atlas.
     n_jobs : int, optional
         Cores; -1 for all.
-    atlas_labels : path, optional
-        Region names. By default they come from a list beside the atlas, else from the label values.
-    reference : path or str, optional
-        Each scan is divided by its mean over this mask file, or over these regions, such as
+    atlas_labels : path, list, dict by label value or DataFrame, optional
+        Region names. By default they come with the atlas or from a list beside it, else from the values.
+    reference : path, nibabel image or str, optional
+        Each scan is divided by its mean over this mask, or over these regions, such as
         ``"Cerebelum*,Vermis*"``. ``"none"`` keeps the values as stored. The default is the whole atlas.
+    frames : {"subjects"}, optional
+        Says that ``paths`` is one 4D image, with a scan in each frame.
 
     Returns
     -------
@@ -104,28 +113,25 @@ def regional_features(
     InputError
         Naming every scan that cannot be measured.
     """
-    files: list[Any] = [paths]
-    if isinstance(paths, Iterable) and not isinstance(paths, str):
-        files = list(paths)
-    if not files:
-        raise InputError("There are no scans", "Give the path of at least one.")
-    _require_path("atlas_path", atlas_path)
-    for name, value in (("atlas_labels", atlas_labels), ("reference", reference)):
-        if value is not None:
-            _require_path(name, value)
+    sources = _sources(paths, frames)
+    if not sources:
+        raise InputError("There are no scans", "Give at least one.")
     atlas = read_atlas(atlas_path, atlas_labels)
+    if not isinstance(atlas, Atlas):
+        raise InputError("This atlas is of surfaces", "Read CIFTI files with Cohort.read(images=...).")
     divisor = divisor_for(reference, atlas)
 
     findings = Findings()
+    places = [file_of(source) or words for words, source in sources.items()]
     scans = []
-    for file in files:
-        with findings.collecting():
-            scans.append(StaticScan(image=_open_3d(file), atlas=atlas, divisor=divisor))
+    for place, source in zip(places, sources.values()):
+        with findings.collecting(place):
+            scans.append(StaticScan(image=_open_3d(source), atlas=atlas, divisor=divisor))
     findings.raise_problems()
     measured = []
-    for file, result in zip(files, measure_images(scans, jobs=n_jobs)):
+    for place, result in zip(places, measure_images(scans, jobs=n_jobs)):
         if isinstance(result, InputError):
-            findings.add(result, file)
+            findings.add(result, place)
         else:
             measured.append(result)
     findings.raise_problems()

@@ -3,18 +3,20 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from statistics import median
-from typing import Literal
+from typing import Any, Literal
 
 from eigenbrain.data.choices import Basis
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.bids_sidecars import Sidecar, read_sidecar, stem_of
-from eigenbrain.formats.nifti import Image, open_image
+from eigenbrain.formats.nifti import Image, file_of, open_image
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.reading import Reading, Scan
+from eigenbrain.spelling import flag
 
 Use = Literal["average", "series"]
 #: With fewer frames than this, or longer ones, nothing shows that an image is fMRI.
@@ -68,19 +70,30 @@ class ScanFile:
         return None
 
     def _has_suffix(self, suffix: str) -> bool:
+        if not self.image.files:
+            return False
         words = re.split(r"[_.\-]", stem_of(self.image.files[-1]).lower())
         return words[-1] == suffix
 
 
-def open_scan(reading: Reading, scan: Scan) -> ScanFile:
+def sidecar_of(reading: Reading, file: Path | None) -> Sidecar:
+    """What the sidecars of an image's file say. An image in memory has none."""
+    if file is None:
+        return Sidecar((), {})
+    sidecar = read_sidecar(file)
+    for each in sidecar.files:
+        reading.digest(each)
+    return sidecar
+
+
+def open_scan(reading: Reading, source: Any) -> ScanFile:
     """Check a scan's header, and read its sidecar if that can matter."""
-    image = open_image(scan.place)
+    image = open_image(source)
+    for file in image.files:
+        reading.digest(file)
     if image.frames == 1:
         return ScanFile(image, Sidecar((), {}))
-    sidecar = read_sidecar(scan.place)
-    for file in sidecar.files:
-        reading.digest(file)
-    return ScanFile(image, sidecar)
+    return ScanFile(image, sidecar_of(reading, file_of(source)))
 
 
 def _recognised_use(reading: Reading, files: Mapping[Scan, ScanFile]) -> Use:
@@ -142,6 +155,14 @@ def settle_use(reading: Reading, files: Mapping[Scan, ScanFile]) -> tuple[Use, d
         return files[scan]
 
     return use, reading.each(list(files), fitting)
+
+
+def refuse_idle(reading: Reading, names: Sequence[str], what: str, remedy: str) -> None:
+    """Refuse options that do not fit what the images turned out to be, unless other inputs share them."""
+    reading.declined.update(reading.options.given(names))
+    idle = reading.options.given_alone(names)
+    if idle:
+        raise InputError(f"{listing(map(flag, idle))} does not apply to {what}", remedy)
 
 
 def use_basis(reading: Reading) -> Basis:
@@ -208,12 +229,14 @@ def _span(seconds: list[float]) -> str:
     return f"{min(seconds):.4g} to {max(seconds):.4g} s"
 
 
-def repetition_times(reading: Reading, files: Mapping[Scan, ScanFile]) -> dict[Scan, float | None]:
+def repetition_times(
+    reading: Reading, in_headers: Mapping[Scan, float | None], sidecars: Mapping[Scan, Sidecar]
+) -> dict[Scan, float | None]:
     """Each scan's repetition time: from its sidecar, else from its header. ``--tr`` overrides both."""
-    times = {scan: file.image.tr for scan, file in files.items()}
+    times = dict(in_headers)
     if reading.options.tr:
         return times
-    stated = reading.each(list(files), lambda scan: files[scan].sidecar.seconds("RepetitionTime") or ())
+    stated = reading.each(list(times), lambda scan: sidecars[scan].seconds("RepetitionTime") or ())
     sources = set()
     overruled = []
     for scan, from_header in times.items():

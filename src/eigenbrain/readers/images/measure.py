@@ -9,34 +9,32 @@ from eigenbrain.arrays import Array, divide
 from eigenbrain.data.atlas import Atlas, VoxelGrid
 from eigenbrain.digests import fingerprint
 from eigenbrain.errors import InputError
-from eigenbrain.formats.files import file_digest
 from eigenbrain.formats.nifti import Image
-from eigenbrain.options.declaration import PathLike
-from eigenbrain.readers.images.placement import Placement, interpolation, place
+from eigenbrain.readers.images.batch import Digest
+from eigenbrain.readers.images.placement import (
+    LEAST_COVERAGE,
+    Placement,
+    interpolation,
+    place,
+    region_coverage,
+)
 from eigenbrain.readers.images.scaling import Divisor
-from eigenbrain.runtime import Arrays, cached_map
+from eigenbrain.readers.images.sketches import sketcher
+from eigenbrain.runtime import Arrays
 
-#: A region with signal in less than this share of its voxels is missing.
-LEAST_COVERAGE = 0.5
-#: A scan with signal in less than this share of the atlas is refused.
-LEAST_OVERLAP = 0.25
+#: A time series is sketched from about this many of its frames.
+_SKETCHED_FRAMES = 8
 #: Gives a scan's values at some flat indices.
 Lookup = Callable[[Array], Array]
 
 
+def _contents(image: Image, digest: Digest) -> str:
+    files = [digest(file) for file in image.files]
+    return fingerprint(files, image.stored, image.affine, image.slope, image.intercept)
+
+
 def _has_signal(values: Array) -> Array:
     return np.asarray(np.isfinite(values) & (values != 0))
-
-
-def _coverage(signal_counts: Array, placement: Placement) -> Array:
-    """The share of each region that has signal."""
-    overlap = float(divide(signal_counts.sum(), placement.sizes.sum()))
-    if overlap < LEAST_OVERLAP:
-        raise InputError(
-            f"The scan barely overlaps the atlas: it has signal in {overlap:.0%} of it",
-            "Register the scan to the atlas's space, and check that it is not empty.",
-        )
-    return divide(signal_counts, placement.sizes)
 
 
 def _signal(lookup: Lookup, placement: Placement) -> tuple[Array, Array]:
@@ -69,25 +67,35 @@ class StaticScan:
     divisor: Divisor
     grid: VoxelGrid | None = None
     durations: tuple[float, ...] = (1.0,)
+    sketched: bool = False
 
-    def settings(self) -> tuple[object, ...]:
-        """All that decides the result, beside the image and the atlas."""
+    def key(self, digest: Digest) -> str:
+        """A fingerprint of all that decides the result."""
         mask = self.divisor.mask
-        return (self.divisor.scaling, mask and mask.digest, self.grid and self.grid.digest, self.durations)
+        settings = (
+            self.divisor.scaling,
+            mask and mask.digest,
+            self.grid and self.grid.digest,
+            self.durations,
+        )
+        return fingerprint("scan", _contents(self.image, digest), self.atlas.digest, settings, self.sketched)
 
     def measure(self) -> Arrays:
-        """``values`` as regions x features, each region's ``coverage``, and with a grid its ``voxels``."""
+        """``values`` as regions x features, each region's ``coverage``, and any ``sketch`` and ``voxels``."""
         from eigenbrain.features.voxels import region_statistics
 
         lookup = self._read()
         placement = place(self.atlas, self.image)
         n_regions = len(self.atlas.values)
         values, regions = _signal(lookup, placement)
-        coverage = _coverage(np.bincount(regions, minlength=n_regions), placement)
+        coverage = region_coverage(np.bincount(regions, minlength=n_regions), placement)
         level = self._level(lookup, values)
         statistics = region_statistics(values / level, regions, n_regions)
         statistics[coverage < LEAST_COVERAGE] = np.nan
         result = {"values": statistics, "coverage": coverage}
+        if self.sketched:
+            sketching = sketcher(self.atlas, self.image)
+            result["sketch"] = sketching.sketch(lookup(sketching.voxels), level=np.abs(values).mean())
         if self.grid is not None:
             sampling = interpolation(self.grid, self.image)
             nearby = lookup(sampling.voxels)
@@ -126,12 +134,12 @@ class SeriesScan:
     image: Image
     atlas: Atlas
 
-    def settings(self) -> tuple[object, ...]:
-        """All that decides the result, beside the image and the atlas."""
-        return ("series",)
+    def key(self, digest: Digest) -> str:
+        """A fingerprint of all that decides the result."""
+        return fingerprint("series", _contents(self.image, digest), self.atlas.digest)
 
     def measure(self) -> Arrays:
-        """``values`` as frames x regions, and each region's ``coverage``."""
+        """``values`` as frames x regions, each region's ``coverage``, and a ``sketch``."""
         from eigenbrain.features.voxels import add_frame
 
         placement = place(self.atlas, self.image)
@@ -143,34 +151,22 @@ class SeriesScan:
         has_signal = np.zeros(len(voxels), dtype=bool)
         sums = np.empty((self.image.frames, n_regions))
         gaps = np.empty((self.image.frames, n_regions))
+        sketching = sketcher(self.atlas, self.image)
+        # Magnitudes show the brain in a series whose mean has been removed, too.
+        in_box = np.zeros(len(sketching.voxels))
+        in_atlas = np.zeros(len(voxels))
         for frame, volume in enumerate(self.image.volumes()):
-            add_frame(self.image.scaled(volume.take(voxels)), bounds, has_signal, sums[frame], gaps[frame])
+            values = self.image.scaled(volume.take(voxels))
+            add_frame(values, bounds, has_signal, sums[frame], gaps[frame])
+            if frame % max(1, self.image.frames // _SKETCHED_FRAMES) == 0:
+                in_box += np.fmax(np.abs(self.image.scaled(volume.take(sketching.voxels))), 0)
+                in_atlas += np.fmax(np.abs(values), 0)
         signal_counts = np.bincount(regions, weights=has_signal, minlength=n_regions)
-        coverage = _coverage(signal_counts, placement)
+        coverage = region_coverage(signal_counts, placement)
         # Voxels that are NaN throughout were never counted; those that are NaN at times leave the count then.
         passing_gaps = gaps - gaps.min(0)
         series = divide(sums, signal_counts - passing_gaps, otherwise=np.nan)
         series[:, coverage < LEAST_COVERAGE] = np.nan
-        return {"values": series, "coverage": coverage}
-
-
-Measuring = StaticScan | SeriesScan
-
-
-def _result_or_error(scan: Measuring) -> Arrays | InputError:
-    try:
-        return scan.measure()
-    except InputError as error:
-        return error
-
-
-def measure_images(
-    scans: Sequence[Measuring], digest: Callable[[PathLike], str] = file_digest, jobs: int | None = None
-) -> list[Arrays | InputError]:
-    """Each scan's measures, or what is wrong with it. Results are cached by content."""
-
-    def key(scan: Measuring) -> str:
-        contents = [digest(file) for file in scan.image.files]
-        return fingerprint("image", contents, scan.image.affine, scan.atlas.digest, scan.settings())
-
-    return cached_map(_result_or_error, [(scan,) for scan in scans], key, "Reading images", jobs)
+        levels = in_atlas[_has_signal(in_atlas)]
+        sketch = sketching.sketch(in_box, level=levels.mean() if levels.size else 1.0)
+        return {"values": series, "coverage": coverage, "sketch": sketch}

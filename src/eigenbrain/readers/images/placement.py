@@ -9,7 +9,13 @@ import numpy as np
 
 from eigenbrain.arrays import Array, divide
 from eigenbrain.data.atlas import Atlas, VoxelGrid, transformed, within
+from eigenbrain.errors import InputError
 from eigenbrain.formats.nifti import Image
+
+#: A region with signal in less than this share of its voxels is missing.
+LEAST_COVERAGE = 0.5
+#: A scan with signal in less than this share of the atlas is refused.
+LEAST_OVERLAP = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,17 @@ class Interpolation:
         signal_shares = self.weights @ has_signal
         signal_shares[signal_shares < 0.499] = 0
         return divide(totals, signal_shares, otherwise=np.nan)
+
+
+def region_coverage(signal_counts: Array, placement: Placement) -> Array:
+    """The share of each region that has signal. A scan with hardly any is refused."""
+    overlap = float(divide(signal_counts.sum(), placement.sizes.sum()))
+    if overlap < LEAST_OVERLAP:
+        raise InputError(
+            f"The scan barely overlaps the atlas: it has signal in {overlap:.0%} of it",
+            "Register the scan to the atlas's space, and check that it is not empty.",
+        )
+    return divide(signal_counts, placement.sizes)
 
 
 def _flat(indices: Array, shape: tuple[int, ...]) -> Array:

@@ -1,12 +1,11 @@
 """What the intensities of 3D scans are divided by."""
 
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 from eigenbrain.data.atlas import Atlas
 from eigenbrain.data.description import Scaling
-from eigenbrain.options.declaration import PathLike
-from eigenbrain.readers.atlas import read_reference
+from eigenbrain.readers.atlas.reference import read_reference, reference_name
 
 
 @dataclass(frozen=True)
@@ -18,10 +17,15 @@ class Divisor:
     name: str | None = None
 
 
-def divisor_for(reference: PathLike | None, atlas: Atlas) -> Divisor:
+def declines_scaling(reference: Any) -> bool:
+    """Whether the ``reference`` option asks for values as they are stored."""
+    return isinstance(reference, str) and reference.lower() == "none"
+
+
+def divisor_for(reference: Any, atlas: Atlas) -> Divisor:
     """What the ``reference`` option asks for."""
     if reference is None:
         return Divisor("atlas-mean")
-    if str(reference).lower() == "none":
+    if declines_scaling(reference):
         return Divisor("none")
-    return Divisor("reference", read_reference(reference, atlas), Path(reference).name)
+    return Divisor("reference", read_reference(reference, atlas), reference_name(reference))

@@ -22,7 +22,7 @@ from eigenbrain.readers.regional.columns import record_set_aside
 from eigenbrain.readers.regional.long import find_long_layout, long_block
 from eigenbrain.readers.regional.rows import rows_of_files, rows_of_table
 from eigenbrain.readers.regional.wide import wide_block
-from eigenbrain.readers.regions import is_in_atlas, stated_regions, with_atlas
+from eigenbrain.readers.regions import fits_atlas, stated_regions, with_atlas
 
 
 def _read_block(reading: Reading, path: PathLike) -> Block:
@@ -113,7 +113,7 @@ def _on_atlas(reading: Reading, description: Description) -> Description:
     n_choices = len(reading.choices)
     stated = stated_regions(reading, "regional")
     is_shared = "atlas" in reading.options.shared
-    if is_shared and stated and stated.atlas and not is_in_atlas(description, stated.atlas):
+    if is_shared and not fits_atlas(description, stated):
         del reading.choices[n_choices:]
         reading.record("Atlas", "none: the one given has other regions", "only reading")
         reading.declined.add("atlas")

@@ -12,7 +12,7 @@ import pytest
 from helpers import random_graph, regional_files, save_image, simulated_cohort
 
 from eigenbrain import EntropyKernel, InputError, evaluate, regional_features, running
-from eigenbrain.runtime import cached_map, parallel_map
+from eigenbrain.runtime import cached_map, parallel_map, shared
 
 GRAPHS = np.array([random_graph(np.random.default_rng(seed), 60) for seed in range(80)])
 
@@ -160,3 +160,31 @@ def test_a_cluster_gives_the_same_results_even_when_a_worker_is_killed(cluster, 
         kernel = EntropyKernel().fit_transform(GRAPHS)
     assert workers[0].wait(10) != 0
     assert np.array_equal(kernel, EntropyKernel().fit_transform(GRAPHS))
+
+
+class Counted:
+    """Counts how often the process that made it has packed it for sending."""
+
+    def __init__(self):
+        self.n_packed = 0
+
+    def __getstate__(self):
+        self.n_packed += 1
+        return {"n_packed": 0}
+
+
+def test_a_shared_value_is_sent_to_a_cluster_once():
+    distributed = pytest.importorskip("distributed")
+    cohort = Counted()
+    handle = shared(cohort)
+    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with (
+        distributed.LocalCluster(
+            n_workers=2, processes=False, worker_dashboard_address="127.0.0.1:0", **addresses
+        ) as local,
+        running(scheduler=local.scheduler_address),
+    ):
+        assert all(parallel_map(hasattr, [(handle, "n_packed")] * 10, ""))
+        n_packed = cohort.n_packed
+        assert all(parallel_map(hasattr, [(handle, "n_packed")] * 10, ""))
+    assert 1 <= cohort.n_packed == n_packed <= 2

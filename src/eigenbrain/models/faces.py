@@ -168,8 +168,7 @@ class ClassifierFace(ClassifierMixin, Face):  # type: ignore[misc]
         -------
         ndarray of shape (n_subjects,)
         """
-        estimates = self._estimates(X)
-        return self.outcome_.best_guess(estimates)
+        return self.outcome_.named(self.finish(X, lambda head, evidence: head.guesses(evidence)))
 
 
 class RegressorFace(RegressorMixin, Face):  # type: ignore[misc]

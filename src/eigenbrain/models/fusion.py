@@ -39,6 +39,8 @@ class Scored:
     scores: Array
     #: Test rows x class probabilities, or x (prediction, lower end, upper end).
     estimates: Array
+    #: Test rows x 1: the class that is called, or the predicted number.
+    guesses: Array
     #: Training rows x width evidence, from fits without each row's person.
     held_out: Array
     notes: tuple[str, ...] = ()
@@ -121,6 +123,7 @@ class PreparedPart:
             evidence=_spread_out(learnt.evidence, self.in_test),
             scores=_spread_out(scores, self.in_test),
             estimates=_spread_out(learnt.head.estimates(learnt.evidence), self.in_test),
+            guesses=_spread_out(learnt.head.guesses(learnt.evidence), self.in_test),
             held_out=_spread_out(learnt.held_out, self.in_train),
             notes=learnt.notes,
         )
@@ -187,6 +190,7 @@ def stack(
             evidence, head_for, lambda head, values: _scores(head, values, stacked_held_out, pooled)
         ),
         estimates=through_stacks(evidence, head_for, lambda head, values: head.estimates(values)),
+        guesses=through_stacks(evidence, head_for, lambda head, values: head.guesses(values)),
         held_out=stacked_held_out,
     )
 

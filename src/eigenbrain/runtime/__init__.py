@@ -3,5 +3,15 @@
 from eigenbrain.runtime.cache import Arrays
 from eigenbrain.runtime.context import Progress, running
 from eigenbrain.runtime.parallel import blas_threads, cached_map, parallel_map, worker_count
+from eigenbrain.runtime.sharing import shared
 
-__all__ = ["Arrays", "Progress", "blas_threads", "cached_map", "parallel_map", "running", "worker_count"]
+__all__ = [
+    "Arrays",
+    "Progress",
+    "blas_threads",
+    "cached_map",
+    "parallel_map",
+    "running",
+    "shared",
+    "worker_count",
+]

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import joblib
 
@@ -27,6 +28,8 @@ class Runtime:
     jobs: int = 1
     cache: Cache | None = None
     progress: Progress | None = None
+    #: The client of a Dask scheduler.
+    cluster: Any = None
 
 
 _current: ContextVar[Runtime | None] = ContextVar("runtime", default=None)
@@ -62,7 +65,7 @@ def _explaining_exhaustion() -> Iterator[None]:
 
 
 @contextmanager
-def _on_cluster(scheduler: str) -> Iterator[None]:
+def _on_cluster(scheduler: str) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -73,10 +76,10 @@ def _on_cluster(scheduler: str) -> Iterator[None]:
         cause = f"No Dask scheduler answers at {scheduler} ({error})"
         raise InputError(cause, "Check the address that it printed.") from None
     with client, joblib.parallel_config(backend="dask"), warnings.catch_warnings():
-        # Each task carries its data on purpose: data scattered to a worker would die with it.
+        # Data go through the scheduler on purpose, so that they outlive any worker.
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
-            yield
+            yield client
         except KilledWorker as error:
             cause = "One task killed every Dask worker that tried it, most likely for lack of memory"
             raise InputError(cause, "Give each worker more memory.") from error
@@ -121,8 +124,9 @@ def running(
     store = outer.cache or MemoryCache()
     if cache:
         store = FolderCache(Path(cache))
-    runtime = Runtime(jobs=jobs or outer.jobs, cache=store, progress=progress or outer.progress)
-    with _explaining_exhaustion(), using(runtime), ExitStack() as stack:
+    with _explaining_exhaustion(), ExitStack() as stack:
+        cluster = outer.cluster
         if scheduler:
-            stack.enter_context(_on_cluster(scheduler))
-        yield
+            cluster = stack.enter_context(_on_cluster(scheduler))
+        with using(Runtime(jobs or outer.jobs, store, progress or outer.progress, cluster)):
+            yield

@@ -12,9 +12,9 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from eigenbrain.runtime.context import Runtime, current, using
+from eigenbrain.runtime.sharing import Task, unwrapped
 
 T = TypeVar("T")
-Task = tuple[Any, ...]
 
 
 def worker_count(jobs: int | None = None) -> int:
@@ -45,7 +45,7 @@ def _run_task(function: Callable[..., T], task: Task, caller_pid: int) -> T:
 
 def _run_here(function: Callable[..., T], tasks: Sequence[Task]) -> Generator[T, None, None]:
     for task in tasks:
-        yield _run_task(function, task, os.getpid())
+        yield _run_task(function, unwrapped(task), os.getpid())
 
 
 def _run_on_workers(
@@ -59,6 +59,7 @@ def _run_on_workers(
         prefer="processes" if processes else "threads",
         return_as="generator",
     )
+    tasks = [unwrapped(task, current().cluster) for task in tasks]
     results = pool(joblib.delayed(_run_task)(function, task, os.getpid()) for task in tasks)
     try:
         for result in results:  # noqa: UP028  "yield from" would close the results outside the filter below.
@@ -80,11 +81,13 @@ def parallel_map(
 
     Each task gets one core, so results do not depend on the number of workers. Tasks too large to share
     the memory run ``one_at_a_time`` and get all the cores instead. Local workers are threads, unless
-    ``processes`` is set for long tasks that hold the interpreter lock.
+    ``processes`` is set for long tasks that hold the interpreter lock. Wrap a large argument that many
+    tasks have in ``shared``.
     """
     progress = current().progress
     n_workers = worker_count(jobs)
     n_threads = 1
+    one_at_a_time = one_at_a_time and current().cluster is None
     if one_at_a_time:
         n_threads = min(n_workers, joblib.cpu_count())
     if one_at_a_time or n_workers == 1 or len(tasks) < 2:
@@ -111,7 +114,7 @@ def cached_map(
     store = current().cache
     if store is None:
         return list(parallel_map(function, tasks, title, jobs))
-    keys = [key(*task) for task in tasks]
+    keys = [key(*unwrapped(task)) for task in tasks]
     results = [store.get(name) for name in keys]
     pending = [index for index, result in enumerate(results) if result is None]
     if not pending:

@@ -12,7 +12,7 @@ from eigenbrain.models.fusion import Part, Scored, embed_part, learn_parts
 from eigenbrain.models.outcomes import Outcome
 from eigenbrain.models.stages import LARGE_COHORT
 from eigenbrain.models.targets import Targets
-from eigenbrain.runtime import parallel_map, worker_count
+from eigenbrain.runtime import parallel_map, shared, worker_count
 from eigenbrain.study.candidates import Candidate
 from eigenbrain.study.design import Design
 from eigenbrain.study.splits import Fold, Folds
@@ -50,10 +50,11 @@ class Runner:
     def __init__(self, design: Design, candidate: Candidate) -> None:
         self.design = design
         self.name = candidate.name
-        self.parts = {
+        parts = {
             name: embed_part(candidate.estimators[name], measured, candidate.confounds)
             for name, measured in candidate.inputs.items()
         }
+        self.parts = shared(parts)
         # Folds of few features are small, and faster side by side, until the cohort is twice as large.
         is_narrow = all(0 < each.n_values < LARGE_COHORT for each in candidate.inputs.values())
         self.is_large = len(design.cohort) >= (2 * LARGE_COHORT if is_narrow else LARGE_COHORT)
@@ -78,7 +79,8 @@ class Runner:
             one_at_a_time=self.is_large,
             processes=len(shuffles) * len(folds.folds) >= _FITS_FOR_PROCESSES,
         )
-        scores = np.empty((len(shuffles), folds.scheme.n_repeats, folds.n_rows, self.design.targets.width))
+        shape = (len(shuffles), folds.scheme.n_repeats, folds.n_rows, self.design.targets.width)
+        scores = np.full(shape, np.nan)
         for result, (fold, batch) in zip(results, cells, strict=True):
             scores[batch, fold.repeat, fold.test] = result
         return scores

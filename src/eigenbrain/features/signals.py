@@ -1,8 +1,9 @@
 """Regional features as signals on a graph, and the graph that a class of signals defines."""
 
 import numpy as np
+from scipy.spatial.distance import squareform
 
-from eigenbrain.arrays import Array, divide, upper_triangle
+from eigenbrain.arrays import Array, divide
 from eigenbrain.features.graphs import nearest_neighbours
 from eigenbrain.features.standardising import real_spread, standardised
 from eigenbrain.storage.records import record
@@ -53,6 +54,28 @@ def z_score_regions(features: Array) -> Array:
     return np.asarray(centred * divide(1.0, real_spread(spread, centre)))
 
 
+def _squared_distances(signals: Array) -> Array:
+    """Between the columns, for each pair once."""
+    lengths = np.vecdot(signals, signals, axis=0)
+    ones = np.ones_like(lengths)
+    # One product gives |a|² + |b|² - 2 a·b, with no further pass over regions x regions values.
+    squares = np.vstack([-2 * signals, lengths, ones]).T @ np.vstack([signals, ones, lengths])
+    pairs = squareform(squares, checks=False)
+    return np.asarray(np.maximum(pairs, 0, out=pairs))
+
+
+def _quantile_above(values: Array, quantile: float, least: float) -> float:
+    """A quantile of the values above ``least``, or 1 if there are none. One partition is enough for it."""
+    n_above = np.count_nonzero(values > least)
+    if not n_above:
+        return 1.0
+    offset, fraction = divmod(quantile * (n_above - 1), 1)
+    place = len(values) - n_above + int(offset)
+    from_place = np.partition(values, place)[place:]
+    following = from_place[1:].min(initial=from_place[-1])
+    return float(from_place[0] + fraction * (following - from_place[0]))
+
+
 def class_graph(
     signals: Array,
     kind: str = "gaussian",
@@ -69,13 +92,14 @@ def class_graph(
         centred = signals - signals.mean(0)
         scaled = divide(centred, np.linalg.norm(centred, axis=0))
         return np.asarray(np.maximum(scaled.T @ scaled, 0))
-    products = signals.T @ signals
-    lengths = np.diagonal(products)
-    squares = np.maximum(lengths[:, None] + lengths - 2 * products, 0)
+    squares = _squared_distances(signals)
     if kind == "knn":
-        return nearest_neighbours(divide(squares, squares.max()), neighbours).astype(np.float64)
+        return nearest_neighbours(squareform(divide(squares, squares.max(initial=0))), neighbours).astype(
+            np.float64
+        )
     if bandwidth is None:
-        distances = upper_triangle(squares)
-        distances = distances[distances > 1e-12 * lengths.max()]
-        bandwidth = float(np.quantile(distances, quantile)) if distances.size else 1.0
-    return np.asarray(np.exp(np.maximum(squares / -bandwidth, _LEAST_EXPONENT)))
+        round_off = 1e-12 * np.vecdot(signals, signals, axis=0).max()
+        bandwidth = _quantile_above(squares, quantile, round_off)
+    exponents = np.multiply(squares, -1 / bandwidth, out=squares)
+    np.maximum(exponents, _LEAST_EXPONENT, out=exponents)
+    return np.asarray(squareform(np.exp(exponents, out=exponents)))

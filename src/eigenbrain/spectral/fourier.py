@@ -2,11 +2,11 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import lapack
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
 from eigenbrain.spectral.checks import ROUND_OFF
+from eigenbrain.spectral.low_modes import eigenvalue_ceiling, lowest_modes
 
 #: Neighbouring eigenvalues at most this fraction of the largest apart are one frequency.
 TIE = 1e-10
@@ -116,12 +116,11 @@ def band_weights(frequencies: Array, cutoffs: ArrayLike) -> Array:
 def low_band(laplacian: Array, cutoffs: Array) -> tuple[Array, Array]:
     """The eigenvectors that the bands touch, as nodes x modes, and their ``band_weights``."""
     n_modes = int(cutoffs.max())
-    if 8 * n_modes < len(laplacian):
-        # A few eigenvectors cost a third of all. They will do unless a tie spans a cut.
-        values, vectors, _, _, failed = lapack.dsyevx(laplacian.T, range="I", iu=n_modes + 1, lower=True)
-        gaps_at_cuts = np.diff(values[: n_modes + 1])[cutoffs - 1]
-        largest_possible = 2 * laplacian.max()
-        if not failed and (gaps_at_cuts > TIE * largest_possible).all():
+    modes = lowest_modes(laplacian, n_modes + 1) if 8 * n_modes < len(laplacian) else None
+    if modes is not None:
+        values, vectors = modes
+        gaps_at_cuts = np.diff(values)[cutoffs - 1]
+        if (gaps_at_cuts > TIE * eigenvalue_ceiling(laplacian)).all():  # No tie spans a cut.
             in_band = np.arange(n_modes) < cutoffs[:, None]
             return vectors[:, :n_modes], in_band.astype(np.float64)
     frequencies, basis = np.linalg.eigh(laplacian)

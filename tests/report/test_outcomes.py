@@ -7,7 +7,7 @@ from helpers import read_tsv, simulated
 
 from eigenbrain import Cohort, evaluate, predict, train
 from eigenbrain.report import figures
-from eigenbrain.report.methods import methods_paragraph
+from eigenbrain.report.methods import methods_paragraphs
 from eigenbrain.report.references import references_in
 
 N_SUBJECTS = 36
@@ -42,6 +42,10 @@ def staged_cohort(*kinds):
         "sex": generator.choice(["F", "M"], N_SUBJECTS),
     }
     return Cohort.from_arrays(data, columns)
+
+
+def methods_paragraph(result):
+    return " ".join(methods_paragraphs(result))
 
 
 def page_of(folder):
@@ -122,7 +126,7 @@ def test_stages_keep_their_order(tmp_path):
     for plot in (figures.plot_confusion, figures.plot_stages):
         assert [label.get_text() for label in plot(result).axes[0].get_xticklabels()] == list(STAGES)
     curves, names = figures.plot_roc(result).axes[0].get_legend_handles_labels()
-    assert names == list(STAGES)
+    assert [name.partition(":")[0] for name in names] == list(STAGES)
     brightness = [sum(curve.get_color()[:3]) for curve in curves]
     assert brightness == sorted(brightness, reverse=True)
 

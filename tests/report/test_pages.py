@@ -26,7 +26,7 @@ def folder(request, tmp_path_factory):
     result = evaluate(
         cohort, "group", positive=FORMULA, models="auto", site="site", cv="1x3", permutations=3, out=out / "e"
     )
-    assert len(plot_roc(result).axes[0].lines) == 3
+    assert len(plot_roc(result).axes[0].get_legend().texts) == 2
     predict(train(cohort, "group", positive=FORMULA), cohort, out=out / "p")
     return out
 
@@ -48,7 +48,7 @@ def test_sections_come_in_order_with_every_figure(folder):
     page = BeautifulSoup((folder / "e/report.html").read_bytes(), "html.parser")
     figures = {path.stem: ElementTree.parse(path) for path in (folder / "e/figures").iterdir()}
     headings = [heading.text.split()[0] for heading in page.find_all("h2")]
-    assert headings == ["Verdict", "Who", "How", "What", "The", "Methods"]
+    assert headings == ["Verdict", "Who", "How", "Where", "What", "Methods", "Appendix:", "Reporting"]
     assert len(page.find_all("img")) == len(figures)
     assert {"roc", "confusion", "calibration", "sites", "permutations", "pattern", "class_graphs"} < set(
         figures

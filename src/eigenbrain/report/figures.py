@@ -4,44 +4,100 @@ Each ``plot_`` function takes the result of ``evaluate`` and returns a Matplotli
 the figure does not apply.
 """
 
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from matplotlib.figure import Figure
+
 from eigenbrain.report.pages import REPORT, Drawn, evaluation_page
-from eigenbrain.report.plots.classes import plot_calibration, plot_confusion, plot_roc, plot_stages
+from eigenbrain.report.performance import Performance, headline_performance
+from eigenbrain.report.plots import classes, numbers
 from eigenbrain.report.plots.comparisons import plot_inputs, plot_models, plot_permutations, plot_sites
-from eigenbrain.report.plots.drivers import plot_brain, plot_pattern
-from eigenbrain.report.plots.numbers import plot_errors, plot_predicted
-from eigenbrain.report.plots.spectra import plot_class_graphs, plot_embedding, plot_energy, plot_temperature
+from eigenbrain.report.plots.drivers import plot_brain, plot_connections, plot_pattern
+from eigenbrain.report.plots.quality import plot_motion, plot_registration
+from eigenbrain.report.plots.spectra import (
+    plot_class_graphs,
+    plot_embedding,
+    plot_energy,
+    plot_spectrum,
+    plot_temperature,
+)
 from eigenbrain.report.plots.style import svg
 from eigenbrain.study.result import Evaluation
 
-#: Each ``plot_NAME`` becomes ``figures/NAME.svg``, and its docstring the caption.
-PLOTS = (
+Subject = TypeVar("Subject")
+Plot = Callable[[Evaluation], Figure | None]
+
+#: The figures that need one model's predictions, and no study. A docstring is the figure's caption.
+PERFORMANCE_FIGURES: dict[str, Callable[[Performance], Figure | None]] = {
+    "roc": classes.draw_roc,
+    "confusion": classes.draw_confusion,
+    "calibration": classes.draw_calibration,
+    "stages": classes.draw_stages,
+    "predicted": numbers.draw_predicted,
+    "errors": numbers.draw_errors,
+}
+
+
+def _of_headline(name: str) -> Plot:
+    draw = PERFORMANCE_FIGURES[name]
+
+    def plot(result: Evaluation) -> Figure | None:
+        return draw(headline_performance(result))
+
+    plot.__name__ = f"plot_{name}"
+    plot.__doc__ = draw.__doc__
+    return plot
+
+
+plot_roc = _of_headline("roc")
+plot_confusion = _of_headline("confusion")
+plot_calibration = _of_headline("calibration")
+plot_stages = _of_headline("stages")
+plot_predicted = _of_headline("predicted")
+plot_errors = _of_headline("errors")
+
+_STUDY_PLOTS: tuple[Plot, ...] = (
+    plot_registration,
     plot_models,
-    plot_roc,
-    plot_confusion,
-    plot_calibration,
-    plot_stages,
-    plot_predicted,
-    plot_errors,
     plot_inputs,
     plot_sites,
     plot_permutations,
+    plot_motion,
     plot_pattern,
     plot_brain,
+    plot_connections,
     plot_class_graphs,
+    plot_spectrum,
     plot_energy,
     plot_embedding,
     plot_temperature,
 )
-FIGURES = {plot.__name__.removeprefix("plot_"): plot for plot in PLOTS}
-REPORT_FILES = (REPORT, *(f"figures/{name}.svg" for name in FIGURES))
+STUDY_FIGURES = {plot.__name__.removeprefix("plot_"): plot for plot in _STUDY_PLOTS}
+
+
+def figure_file(name: str) -> str:
+    """Where a figure lies in a folder of results."""
+    return f"figures/{name}.svg"
+
+
+REPORT_FILES = (REPORT, *map(figure_file, [*PERFORMANCE_FIGURES, *STUDY_FIGURES]))
+
+
+def draw_all(plots: Mapping[str, Callable[[Subject], Figure | None]], subject: Subject) -> dict[str, Drawn]:
+    """Each figure that applies, by name."""
+    drawn = {}
+    for name, plot in plots.items():
+        figure = plot(subject)
+        if figure is not None:
+            caption = " ".join((plot.__doc__ or name).split())
+            drawn[name] = Drawn(svg(figure), caption=caption, file=figure_file(name))
+    return drawn
 
 
 def report_files(result: Evaluation, title: str | None = None) -> dict[str, bytes]:
     """The page, and each of its figures as SVG, by file name."""
-    drawn = {}
-    for name, plot in FIGURES.items():
-        figure = plot(result)
-        if figure is not None:
-            drawn[name] = Drawn(svg(figure), caption=plot.__doc__ or name)
-    images = {f"figures/{name}.svg": each.svg for name, each in drawn.items()}
+    performance = headline_performance(result)
+    drawn = draw_all(PERFORMANCE_FIGURES, performance) | draw_all(STUDY_FIGURES, result)
+    images = {each.file: each.svg for each in drawn.values()}
     return {REPORT: evaluation_page(result, drawn, title)} | images

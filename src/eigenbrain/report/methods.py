@@ -1,4 +1,6 @@
-"""A Methods paragraph, written from the readers' record and the settings that were used."""
+"""A Methods section, written from the readers' record and the settings that were used."""
+
+import numpy as np
 
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import listing
@@ -50,16 +52,37 @@ def input_sentences(design: Design) -> list[str]:
 def _models(result: Evaluation) -> list[str]:
     sentences = []
     for name, candidate in result.study.candidates.items():
-        sentence = f"The model {name}"
-        if name == result.study.headline:
-            sentence += ", named beforehand as the headline,"
-        sentence += f" was {candidate.description}"
+        sentence = (
+            f"The main model, {name}, was" if name == result.study.headline else f"The model {name} was"
+        )
+        sentence += f" {candidate.description}"
         settings = result.design.plan.settings_of(name)
         if settings:
             changes = [f"{key} = {plain(value)}" for key, value in settings.items()]
             sentence += f", with {listing(changes, _MOST_LISTED)}"
         sentences.append(f"{sentence}.")
+    if "Bose-Einstein" in " ".join(sentences) or "entropy kernel" in " ".join(sentences):
+        sentences.append("The Bose-Einstein statistics of a graph follow Wang et al. 2016.")
     return sentences
+
+
+def _priors(result: Evaluation) -> list[str]:
+    """What the main model's probabilities take for granted."""
+    names = list(result.design.counts)
+    if not names:
+        return []
+    estimator = next(iter(result.study.candidates[result.study.headline].estimators.values()))
+    priors = estimator.priors
+    if not isinstance(priors, str):
+        shares = 100 * np.asarray(priors, dtype=float) / np.sum(priors)
+        mix = listing([f"{share:.3g}% {name}" for name, share in zip(names, shares)], _MOST_LISTED)
+    elif priors == "equal":
+        mix = "equally common classes"
+    else:
+        mix = (
+            "each training set's mix of classes, drawn toward equal shares as far as chance explains the gap"
+        )
+    return [f"The main model's probabilities assume {mix}."]
 
 
 def _adjustments(result: Evaluation) -> list[str]:
@@ -80,20 +103,26 @@ def _adjustments(result: Evaluation) -> list[str]:
 def _patterns(result: Evaluation) -> list[str]:
     if result.explanation is None:
         return []
-    return [
+    sentences = [
         "Activation patterns (Haufe et al. 2014) are the correlations of features with the scores that "
         "were held out within each training set, averaged over folds."
     ]
+    for name, pattern in result.explanation.patterns.items():
+        if pattern.relative_to:
+            values = "values" if len(result.design.inputs) == 1 else f'the values of "{name}"'
+            sentences.append(
+                f"For the pattern alone, {values} were divided by those of {pattern.relative_to}, "
+                "as found in the whole cohort."
+            )
+    return sentences
 
 
-def methods_paragraph(result: Evaluation) -> str:
-    """What was done, and nothing else."""
-    sentences = [
-        _task(result.design),
-        *input_sentences(result.design),
-        *_models(result),
-        *_adjustments(result),
-        *describe_statistics(result.study),
-        *_patterns(result),
+def methods_paragraphs(result: Evaluation) -> list[str]:
+    """What was done, and nothing else: to the data, by the models, and to judge them."""
+    paragraphs = [
+        [_task(result.design), *input_sentences(result.design)],
+        [*_models(result), *_priors(result), *_adjustments(result)],
+        describe_statistics(result.study),
+        _patterns(result),
     ]
-    return " ".join(sentences)
+    return [" ".join(sentences) for sentences in paragraphs if sentences]

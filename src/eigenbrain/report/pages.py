@@ -1,6 +1,7 @@
 """Self-contained HTML pages. Users' text is escaped, and nothing is fetched."""
 
 from base64 import b64encode
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -8,7 +9,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from eigenbrain.report import predictions, tables
-from eigenbrain.report.methods import methods_paragraph
+from eigenbrain.report.checklist import GUIDELINE, checklist
+from eigenbrain.report.drivers import strongest_tables
+from eigenbrain.report.methods import methods_paragraphs
 from eigenbrain.report.references import references_in
 from eigenbrain.study.prediction import Prediction
 from eigenbrain.study.result import Evaluation
@@ -23,6 +26,8 @@ class Drawn:
 
     svg: bytes
     caption: str
+    #: Where the same image lies beside the page, if it does.
+    file: str = ""
 
     @property
     def address(self) -> str:
@@ -40,34 +45,43 @@ def render(template: str, **values: Any) -> bytes:
     return _environment().get_template(template).render(version=__version__, **values).encode()
 
 
+def performance_tables(metrics: Mapping[str, Any]) -> dict[str, tables.Table]:
+    """The tables of performance.html, from one model's metrics."""
+    return {
+        "classes": tables.metrics_table("Class", metrics.get("per_class", {})),
+        "sexes": tables.metrics_table("Sex", metrics.get("by_sex", {}), counted=True),
+    }
+
+
 def _evaluation_tables(result: Evaluation) -> dict[str, tables.Table]:
     headline = result.headline_metrics
     by_site = headline.get("held_out_sites", {}).get("by_site", {})
-    return {
+    return performance_tables(headline) | {
         "census": tables.census_table(result.design),
         "excluded": tables.exclusions_table(result.design.cohort.excluded),
         "reading": tables.reading_table(result.design.cohort.inputs),
         "models": tables.metrics_table("Model", result.metrics["models"]),
         "comparisons": tables.comparisons_table(result),
-        "pairs": tables.pairs_table(result),
+        "pairs": tables.pairs_table(result.metrics["models"]),
         "inputs": tables.inputs_table(result),
-        "classes": tables.metrics_table("Class", headline.get("per_class", {})),
-        "sexes": tables.metrics_table("Sex", headline.get("by_sex", {}), counted=True),
         "sites": tables.metrics_table("Site", by_site, counted=True),
     }
 
 
 def evaluation_page(result: Evaluation, figures: dict[str, Drawn], title: str | None) -> bytes:
     """The report of ``evaluate``, with some figures by name."""
-    paragraph = methods_paragraph(result)
+    paragraphs = methods_paragraphs(result)
     return render(
         "evaluation.html",
         title=title or f"Evaluation: {result.design.outcome.column}",
         result=result,
         tables=_evaluation_tables(result),
+        strongest=strongest_tables(result),
+        checklist=checklist(result, figures),
         figures=figures,
-        paragraph=paragraph,
-        references=references_in(paragraph),
+        paragraphs=paragraphs,
+        references=references_in(" ".join([*paragraphs, GUIDELINE])),
+        guideline=GUIDELINE,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import by_reason, listing
+from eigenbrain.options.declaration import names_of
 from eigenbrain.study.design import Design
 from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table, with_interval
 from eigenbrain.study.result import Evaluation
@@ -80,14 +81,14 @@ def comparisons_table(result: Evaluation) -> Table:
     return Table(["Paired difference", *(METRIC_TITLES[name] for name in names)], rows)
 
 
-def pairs_table(result: Evaluation) -> Table:
+def pairs_table(models: Mapping[str, Mapping[str, Any]]) -> Table:
     """Each model's AUC between every two classes."""
     by_model = {
         model: metrics["pairwise_auc"] | {"intervals": metrics["intervals"]["pairwise_auc"]}
-        for model, metrics in result.metrics["models"].items()
+        for model, metrics in models.items()
         if "pairwise_auc" in metrics
     }
-    pairs = result.headline_metrics.get("pairwise_auc", {})
+    pairs = next(iter(models.values())).get("pairwise_auc", {})
     rows = [[pair, *(_metric_cell(aucs, pair) for aucs in by_model.values())] for pair in pairs]
     return Table(["AUC between", *by_model], rows)
 
@@ -109,7 +110,9 @@ def census_table(design: Design) -> Table:
     """Who took part, with the classes in the outcome's order; or with the spread of a number."""
     outcome = design.outcome
     label = outcome.column if design.counts else None
-    census = design.cohort.census(label, design.adjustment.site, columns=design.adjustment.covariate_names)
+    named = [design.plan.person, *design.adjustment.covariate_names, *names_of(design.plan.with_)]
+    columns = [name for name in named if name and design.cohort.sheet.first_named(name)]
+    census = design.cohort.census(label, design.adjustment.site, columns=columns)
     order = list(range(len(census.header)))
     if set(design.counts) == set(census.header[1:]):
         order = [0, *(census.header.index(name, 1) for name in design.counts)]

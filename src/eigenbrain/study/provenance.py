@@ -1,6 +1,5 @@
 """How a result was made: its settings, versions and inputs, and the command that repeats it."""
 
-import os
 import platform
 import shlex
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ import numpy as np
 from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.digests import fingerprint
 from eigenbrain.options.declaration import declared, names_of
+from eigenbrain.options.in_memory import is_path
 from eigenbrain.options.inputs import APPLICABLE, is_given
 from eigenbrain.options.plan import Plan
 from eigenbrain.options.source import Source
@@ -24,7 +24,7 @@ from eigenbrain.version import __version__
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "nibabel", "nilearn", "pyriemann")
 _MOST_LISTED = 20
 #: The options that take objects as well as paths.
-_OF_OBJECTS = ("images", "timeseries", "atlas", "atlas_labels", "reference")
+_OF_OBJECTS = ("images", "timeseries", "confounds", "atlas", "atlas_labels", "reference")
 _IN_MEMORY = "in memory"
 
 
@@ -51,7 +51,7 @@ def _typed(value: Any) -> str:
 
 
 def _setting(name: str, value: Any) -> Any:
-    if name in _OF_OBJECTS and not isinstance(value, str | os.PathLike | None):
+    if name in _OF_OBJECTS and value is not None and not is_path(value):
         return _IN_MEMORY
     return plain(value)
 
@@ -103,7 +103,7 @@ def _option_words(name: str, value: Any) -> list[str]:
 
 def _is_in_files(source: Source) -> bool:
     """Whether a command line can name the sheet and every input."""
-    if not (source.graphs or isinstance(source.participants, str | os.PathLike)):
+    if not (source.graphs or is_path(source.participants)):
         return False
     return not any(_IN_MEMORY in _given(options).values() for options in source.inputs.values())
 

@@ -1,13 +1,13 @@
 """Brain maps: a value for each region or voxel, as filled slices with a colour bar."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import Colormap, ListedColormap, Normalize
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
@@ -15,23 +15,27 @@ from eigenbrain.arrays import Array
 from eigenbrain.report.plots.slices import Slices
 from eigenbrain.report.plots.style import WIDE, styled
 
+#: A title, slices, and what they are to show.
+Row = tuple[str, Slices, Array]
 #: Blue for less, red for more, and pale for no difference.
-SCALE = "RdBu_r"
+SCALE = mpl.colormaps["RdBu_r"]
+#: The same with its strong colours kept for the ends, which shows the peaks of a widespread change.
+STEEP_SCALE = ListedColormap(SCALE(0.5 + 0.5 * np.linspace(-1, 1, 255) ** 3))
 #: Odd, so that zero has a shade of its own.
-_N_SHADES = 41
+_N_SHADES = 61
 #: What follows the shades in a picture's palette.
 _BACKGROUND, _MISSING, _OUTLINE, _INK = range(_N_SHADES, _N_SHADES + 4)
-_PALETTE = np.vstack(
-    [
-        mpl.colormaps[SCALE](np.linspace(0, 1, _N_SHADES), bytes=True)[:, :3],
-        np.repeat([[255], [205], [140], [0]], 3, axis=1),
-    ]
-).astype(np.uint8)
+_GREYS = np.repeat([[255], [205], [140], [0]], 3, axis=1)
 #: In inches: above each row of slices, below the last, and at each side.
 _TITLE_SPACE = 0.25
 _LEVEL_SPACE = 0.25
 _BAR_SPACE = 0.55
 _SIDE_SPACE = 0.2
+
+
+def _palette(scale: Colormap) -> Array:
+    shades = scale(np.linspace(0, 1, _N_SHADES), bytes=True)[:, :3]
+    return np.vstack([shades, _GREYS]).astype(np.uint8)
 
 
 def _shades(slices: Slices, values: Array, limit: float) -> Array:
@@ -43,39 +47,60 @@ def _shades(slices: Slices, values: Array, limit: float) -> Array:
     return np.asarray(shades)
 
 
-def slice_rows(slices: Slices, pictures: Mapping[str, Array], *, space_below: float = 0.0) -> Figure:
-    """A row for each RGB picture of the slices, under its title, with sides and heights marked."""
-    n_down, n_across = slices.labels.shape
+def _mark_levels(figure: Figure, slices: Slices, bottom: float) -> None:
     width = WIDE - 2 * _SIDE_SPACE
-    height = width * n_down / n_across
-    total = len(pictures) * (height + _TITLE_SPACE) + _LEVEL_SPACE + space_below
-    figure = Figure((WIDE, total))
-    inches = figure.dpi_scale_trans
-    bottom = total
-    for title, picture in pictures.items():
-        bottom -= height + _TITLE_SPACE
-        axes = figure.add_axes((_SIDE_SPACE / WIDE, bottom / total, width / WIDE, height / total))
-        axes.imshow(picture, interpolation="none", aspect="auto")
-        axes.set_axis_off()
-        figure.text(_SIDE_SPACE, bottom + height + 0.06, title, fontsize=10, transform=inches)
-        for side, place in (("L", _SIDE_SPACE / 2), ("R", WIDE - _SIDE_SPACE / 2)):
-            figure.text(place, bottom + height / 2, side, ha="center", weight="bold", transform=inches)
     for number, level in enumerate(slices.levels):
         place = _SIDE_SPACE + width * (number + 0.5) / len(slices.levels)
         text = f"z = {level + 0:.3g}".replace("-", "−")
-        figure.text(place, bottom - 0.16, text, ha="center", fontsize=8, transform=inches)
+        figure.text(place, bottom, text, ha="center", fontsize=8, transform=figure.dpi_scale_trans)
+
+
+def slice_rows(rows: Sequence[Row], *, space_below: float = 0.0) -> Figure:
+    """A row for each RGB picture of some slices, under its title, with sides and heights marked."""
+    width = WIDE - 2 * _SIDE_SPACE
+    heights = [width * picture.shape[0] / picture.shape[1] for _, _, picture in rows]
+    levels = [slices.levels.tolist() for _, slices, _ in rows]
+    has_marks = [own != following for own, following in zip(levels, [*levels[1:], None])]
+    total = sum(heights) + len(rows) * _TITLE_SPACE + sum(has_marks) * _LEVEL_SPACE + space_below
+    figure = Figure((WIDE, total), layout="none")
+    inches = figure.dpi_scale_trans
+    bottom = total
+    for (title, slices, picture), height, is_marked in zip(rows, heights, has_marks):
+        bottom -= height + _TITLE_SPACE
+        box = (_SIDE_SPACE / WIDE, bottom / total, width / WIDE, height / total)
+        axes = figure.add_axes(box, xticks=[], yticks=[], frame_on=False)
+        axes.imshow(picture, interpolation="none", aspect="auto")
+        figure.text(_SIDE_SPACE, bottom + height + 0.06, title, fontsize=10, transform=inches)
+        for side, place in (("L", _SIDE_SPACE / 2), ("R", WIDE - _SIDE_SPACE / 2)):
+            figure.text(place, bottom + height / 2, side, ha="center", weight="bold", transform=inches)
+        if is_marked:
+            _mark_levels(figure, slices, bottom - 0.16)
+            bottom -= _LEVEL_SPACE
     return figure
 
 
-def _add_colour_bar(figure: Figure, *, label: str, limit: float, **options: Any) -> None:
+def _add_colour_bar(figure: Figure, *, label: str, limit: float, scale: Colormap, **options: Any) -> None:
     width, height = figure.get_size_inches()
     axes = figure.add_axes((0.5 - 1.6 / width, 0.42 / height, 3.2 / width, 0.11 / height))
-    scale = ScalarMappable(Normalize(-limit, limit), SCALE)
-    figure.colorbar(scale, cax=axes, orientation="horizontal", label=label, **options)
+    colours = ScalarMappable(Normalize(-limit, limit), scale)
+    figure.colorbar(colours, cax=axes, orientation="horizontal", label=label, **options)
     axes.locator_params(axis="x", nbins=5, symmetric=True)
 
 
 @styled
+def brain_rows(
+    rows: Sequence[Row], *, label: str, limit: float | None = None, scale: Colormap = SCALE
+) -> Figure:
+    """``brain_maps``, where each row has slices of its own."""
+    if limit is None:
+        limit = max(float(np.nanmax(np.abs(values), initial=0)) for _, _, values in rows) or 1.0
+    palette = _palette(scale)
+    pictures = [(title, slices, palette[_shades(slices, values, limit)]) for title, slices, values in rows]
+    figure = slice_rows(pictures, space_below=_BAR_SPACE)
+    _add_colour_bar(figure, label=label, limit=limit, scale=scale)
+    return figure
+
+
 def brain_maps(
     slices: Slices, maps: Mapping[str, Array], *, label: str, limit: float | None = None
 ) -> Figure:
@@ -96,26 +121,21 @@ def brain_maps(
     -------
     Figure
     """
-    if limit is None:
-        limit = max(float(np.nanmax(np.abs(values), initial=0)) for values in maps.values()) or 1.0
-    pictures = {title: _PALETTE[_shades(slices, values, limit)] for title, values in maps.items()}
-    figure = slice_rows(slices, pictures, space_below=_BAR_SPACE)
-    _add_colour_bar(figure, label=label, limit=limit)
-    return figure
+    return brain_rows([(title, slices, values) for title, values in maps.items()], label=label, limit=limit)
 
 
 @styled
 def colour_bar(*, label: str, limit: float) -> Figure:
     """The colour bar alone, for a page that holds many pictures from ``brain_png``."""
-    figure = Figure((3.6, _BAR_SPACE + 0.05))
-    _add_colour_bar(figure, label=label, limit=limit, extend="both")
+    figure = Figure((3.6, _BAR_SPACE + 0.05), layout="none")
+    _add_colour_bar(figure, label=label, limit=limit, scale=SCALE, extend="both")
     return figure
 
 
 def brain_png(slices: Slices, values: Array, *, limit: float) -> bytes:
     """One map as a small PNG with its sides marked, quick enough to make for every subject."""
     image = Image.fromarray(_shades(slices, values, limit))
-    image.putpalette(_PALETTE.tobytes())
+    image.putpalette(_palette(SCALE).tobytes())
     pen = ImageDraw.Draw(image)
     pen.line([(2, 2), (2, 10), (7, 10)], fill=_INK)
     left = image.width - 8

@@ -4,158 +4,189 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from sklearn.metrics import roc_curve
 
 from eigenbrain.arrays import Array, divide
-from eigenbrain.models.outcomes import Classes, expected_stage
+from eigenbrain.models.outcomes import expected_stage
+from eigenbrain.report.performance import Performance
 from eigenbrain.report.plots.style import (
     GREY,
-    THIRD,
+    HALF,
     WIDE,
+    Margins,
     canvas,
     class_colour,
     class_names,
     colour,
+    colour_bar_beside,
     dash,
     marker,
+    room_for,
     short,
     styled,
 )
-from eigenbrain.study.explanation import contrasted_classes
 from eigenbrain.study.metrics.held_out import HeldOut
-from eigenbrain.study.result import Evaluation
+from eigenbrain.study.metrics.intervals import Bounded
+from eigenbrain.study.pictures.roc import FALSE_RATES, roc_band, roc_curve
 
-_FALSE_RATES = np.linspace(0, 1, 201)
+HEIGHT = 3.6
 _MOST_POINTS = 300
-
-
-def _contrasted(result: Evaluation) -> list[int]:
-    """The classes that get a curve. A number has none."""
-    outcome = result.design.outcome
-    if not isinstance(outcome, Classes):
-        return []
-    return contrasted_classes(outcome)
+#: Past this many classes, a cell of the confusion table has no room for its figures.
+_MOST_WRITTEN = 8
 
 
 def _square(*, title: str, across: str, up: str) -> tuple[Figure, Any]:
-    figure, axes = canvas(THIRD, THIRD)
-    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":")
+    figure, axes = canvas(HALF, HEIGHT, margins=Margins())
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
     axes.set(title=title, xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     return figure, axes
 
 
-def _draw_roc(axes: Any, held_out: HeldOut, tested_class: int, **style: Any) -> None:
-    """The mean curve of the folds that hold both the class and others."""
-    curves = []
-    for scores, groups in zip(held_out.scores[..., tested_class], held_out.groups):
-        for group in np.unique(groups):
-            rows = groups == group
-            is_member = held_out.observed[rows] == tested_class
-            if is_member.any() and not is_member.all():
-                weights = held_out.weights[rows, 0]
-                false_rates, true_rates, _ = roc_curve(is_member, scores[rows], sample_weight=weights)
-                curves.append(np.interp(_FALSE_RATES, false_rates, true_rates))
-    if curves:
-        axes.plot(np.append(0, _FALSE_RATES), np.append(0, np.mean(curves, axis=0)), **style)
+def _draw_curve(axes: Any, curve: Array, **style: Any) -> None:
+    axes.plot(np.append(0, FALSE_RATES), np.append(0, curve), **style)
+
+
+def _draw_class(axes: Any, performance: Performance, label: int, *, title: str, ink: Any) -> None:
+    """One class's curve with its band, and the point at which the model calls that class."""
+    metrics = performance.metrics
+    if "per_class" in metrics:
+        metrics = list(metrics["per_class"].values())[label]
+    if "auc" not in metrics:
+        return
+    held_out = performance.held_out
+    legend = f"{title}: AUC {metrics['auc']:.2f}"
+    _draw_curve(axes, roc_curve(held_out, label), label=legend, color=ink, linewidth=1.8, zorder=3)
+    axes.fill_between(FALSE_RATES, *roc_band(held_out, label).T, color=ink, alpha=0.13, linewidth=0)
+    if "sensitivity" in metrics and "specificity" in metrics:
+        point = (1 - metrics["specificity"], metrics["sensitivity"])
+        axes.plot(*point, marker(label), color=ink, markeredgecolor="black", markersize=7, zorder=4)
 
 
 @styled
-def plot_roc(result: Evaluation) -> Figure | None:
-    """ROC curves, averaged over folds: of each model, or of each class against the rest."""
-    contrasted = _contrasted(result)
-    if not contrasted:
+def draw_roc(performance: Performance) -> Figure | None:
+    """ROC curves, with a 95% band at each point. A mark shows the sensitivity and specificity of the calls
+    that were made. With three classes or more, each stands against the rest."""
+    contrasted = performance.contrasted
+    if not contrasted or "auc" not in performance.metrics:
         return None
-    study = result.study
-    figure, axes = _square(title="ROC", across="1 − specificity", up="Sensitivity")
+    outcome = performance.outcome
+    names = class_names(outcome, most=20)
+    figure, axes = _square(
+        title=f"ROC: {short(performance.name)}", across="1 − specificity", up="Sensitivity"
+    )
     if len(contrasted) == 1:
-        for index, model in enumerate(study.candidates):
-            style = {"color": colour(index), "linestyle": dash(index)}
-            _draw_roc(axes, study.held_out(model), contrasted[0], label=short(model), **style)
+        [positive] = contrasted
+        axes.set_title(f"ROC for {names[positive]}")
+        _draw_class(axes, performance, positive, title=short(performance.name, 26), ink=colour(0))
+        for index, (name, held_out) in enumerate(performance.rivals.items(), start=1):
+            style = {"color": colour(index), "linestyle": dash(index), "linewidth": 1.1}
+            _draw_curve(axes, roc_curve(held_out, positive), label=short(name, 26), **style)
     else:
-        axes.set_title(f"ROC: {study.headline}")
-        for label, name in enumerate(class_names(result, most=20)):
-            style = {"color": class_colour(result, label), "linestyle": dash(label)}
-            _draw_roc(axes, study.held_out(study.headline), label, label=name, **style)
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="lower right")
+        for label in contrasted:
+            _draw_class(axes, performance, label, title=names[label], ink=class_colour(outcome, label))
+    axes.legend(loc="lower right")
     return figure
 
 
+def _whole_persons(counts: Array) -> Array:
+    """Mean counts as whole numbers, rounded so that each row keeps its total."""
+    return np.diff(np.rint(counts.cumsum(1)), axis=1, prepend=0).astype(int)
+
+
 @styled
-def plot_confusion(result: Evaluation) -> Figure | None:
-    """Persons by true and predicted class, averaged over repeats."""
-    confusion = result.headline_metrics.get("confusion")
+def draw_confusion(performance: Performance) -> Figure | None:
+    """The percentage of each true class that was given each call, and how many persons that is, rounded."""
+    confusion = performance.metrics.get("confusion")
     if confusion is None:
         return None
     counts = np.array([list(row.values()) for row in confusion.values()])
-    shares = divide(counts, counts.sum(1, keepdims=True))
-    names = class_names(result, most=12)
-    figure, axes = canvas(THIRD, THIRD)
-    axes.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1)
-    for (row, column), count in np.ndenumerate(counts):
-        ink = "white" if shares[row, column] > 0.6 else "black"
-        axes.text(column + 0.5, row + 0.5, f"{round(count, 1):g}", ha="center", va="center", color=ink)
-    centres = np.arange(len(names)) + 0.5
-    axes.set_xticks(centres, names, rotation=30 if len(names) > 3 else 0)
-    axes.set_yticks(centres, names)
-    title = f"Confusion: {result.study.headline}"
-    axes.set(title=title, xlabel="Predicted", ylabel="True", ylim=(len(names), 0))
+    percentages = 100 * divide(counts, counts.sum(1, keepdims=True))
+    names = class_names(performance.outcome, most=14)
+    room = room_for(names)
+    is_crowded = (room - 0.15) * len(names) > HALF - room - 1.1
+    margins = Margins(left=room + 0.25, right=0.85, bottom=0.47 + 0.5 * room * is_crowded)
+    figure, axes = canvas(HALF, HEIGHT, margins=margins)
+    edges = np.arange(len(names) + 1) - 0.5
+    mesh = axes.pcolormesh(edges, edges, percentages, cmap="Blues", vmin=0, vmax=100)
+    if len(names) <= _MOST_WRITTEN:
+        n_persons = _whole_persons(counts)
+        for (row, column), percentage in np.ndenumerate(percentages):
+            text = f"{percentage:.0f}%\nn = {n_persons[row, column]}"
+            ink = "white" if percentage > 60 else "black"
+            axes.text(column, row, text, ha="center", va="center", color=ink, size=min(10, 36 / len(names)))
+    slant = {"rotation": 30, "ha": "right"} if is_crowded else {}
+    axes.set_xticks(range(len(names)), names, **slant)
+    axes.set_yticks(range(len(names)), names)
+    axes.set(title=f"Calls of {short(performance.name)}", xlabel="Predicted class", ylabel="True class")
+    axes.invert_yaxis()
+    colour_bar_beside(axes, mesh, "% of the true class")
     return figure
 
 
-def _calibration_points(held_out: HeldOut, label: int) -> tuple[Array, Array]:
-    """In bins of equal size, the mean probability of a class, and its observed share."""
-    n_repeats, n_rows, _ = held_out.estimates.shape
-    probabilities = held_out.estimates[..., label].ravel()
-    is_member = np.tile(held_out.observed == label, n_repeats)
-    weights = np.tile(held_out.weights[:, 0], n_repeats)
-    bins = np.array_split(np.argsort(probabilities), np.clip(n_rows // 20, 3, 10))
-    predicted = [np.average(probabilities[rows], weights=weights[rows]) for rows in bins]
-    observed = [np.average(is_member[rows], weights=weights[rows]) for rows in bins]
-    return np.array(predicted), np.array(observed)
+def _calibration_points(held_out: HeldOut, label: int) -> tuple[Array, Array, Array]:
+    """In bins of equal size: the mean probability of a class, its observed share, and that share's ends."""
+    probabilities = held_out.estimates[..., label]
+    repeats, rows = np.nonzero(~np.isnan(probabilities))
+    order = np.argsort(probabilities[repeats, rows], kind="stable")
+    n_bins = np.clip(round(held_out.n_persons) // 20, 3, 10)
+    points = []
+    for chosen in np.array_split(order, min(n_bins, len(order))):
+        weights = held_out.weights[rows[chosen], 0]
+        predicted = np.average(probabilities[repeats[chosen], rows[chosen]], weights=weights)
+        observed = np.average(held_out.observed[rows[chosen]] == label, weights=weights)
+        ends = Bounded(held_out.n_persons / n_bins).interval(observed, error=0)
+        points.append([predicted, observed, *ends])
+    table = np.array(points)
+    return table[:, 0], table[:, 1], table[:, 2:]
 
 
 @styled
-def plot_calibration(result: Evaluation) -> Figure | None:
-    """Predicted probability against what was seen, in bins of equal size."""
-    contrasted = _contrasted(result)
-    if not contrasted:
+def draw_calibration(performance: Performance) -> Figure | None:
+    """Predicted probability against what was seen, in bins of equal size, with 95% intervals. Probabilities
+    that can be taken at their word lie on the dotted line."""
+    if not performance.contrasted:
         return None
-    headline = result.study.headline
-    held_out = result.study.held_out(headline).scored_rows()
-    title = f"Calibration: {headline}"
+    held_out = performance.held_out.scored_rows()
+    title = f"Calibration: {short(performance.name)}"
     figure, axes = _square(title=title, across="Predicted probability", up="Observed share")
-    names = class_names(result, most=20)
-    for label in contrasted:
-        points = _calibration_points(held_out, label)
-        axes.plot(*points, label=names[label], color=class_colour(result, label), marker=marker(label))
+    names = class_names(performance.outcome, most=20)
+    for label in performance.contrasted:
+        predicted, observed, ends = _calibration_points(held_out, label)
+        ink = class_colour(performance.outcome, label)
+        axes.vlines(predicted, *ends.T, color=ink, alpha=0.4, linewidth=1)
+        axes.plot(predicted, observed, label=names[label], color=ink, marker=marker(label), markersize=5)
     axes.legend(loc="upper left")
     return figure
 
 
-@styled
-def plot_stages(result: Evaluation) -> Figure | None:
-    """Each scan's held-out score in the first repeat, by its true stage. Boxes hold the middle half."""
-    if result.design.outcome.kind != "ordered":
-        return None
-    held_out = result.study.held_out(result.study.headline).scored_rows()
-    scores = expected_stage(held_out.scores[0])
-    names = class_names(result, most=20)
-    by_stage = [scores[held_out.observed == label] for label in range(len(names))]
-    figure, axes = canvas(WIDE, 2.8)
+def draw_groups(axes: Any, performance: Performance, values: Array, labels: Array) -> None:
+    """A box and a cloud of points for the values of each class."""
+    names = class_names(performance.outcome, most=16)
+    by_class = [values[(labels == label) & ~np.isnan(values)] for label in range(len(names))]
     generator = np.random.default_rng(0)
-    for label, stage_scores in enumerate(by_stage):
-        shown = generator.permutation(stage_scores)[:_MOST_POINTS]
+    for label, class_values in enumerate(by_class):
+        shown = generator.permutation(class_values)[:_MOST_POINTS]
         places = label + generator.uniform(-0.18, 0.18, len(shown))
-        axes.plot(places, shown, marker(label), color=class_colour(result, label), markersize=3.5, alpha=0.7)
+        ink = class_colour(performance.outcome, label)
+        axes.plot(places, shown, marker(label), color=ink, markersize=3, alpha=0.6, markeredgewidth=0)
+    lines = {"color": "black", "linewidth": 2}
     axes.boxplot(
-        by_stage,
+        by_class,
         positions=range(len(names)),
         tick_labels=names,
         widths=0.5,
         showfliers=False,
-        medianprops={"color": "black", "linewidth": 2},
+        medianprops=lines,
     )
-    title = f"Score by stage: {result.study.headline}"
+
+
+@styled
+def draw_stages(performance: Performance) -> Figure | None:
+    """Each scan's score by its true stage. Boxes hold the middle half."""
+    if performance.outcome.kind != "ordered":
+        return None
+    held_out = performance.first_repeat
+    figure, axes = canvas(WIDE, 2.8, margins=Margins())
+    draw_groups(axes, performance, expected_stage(held_out.scores[0]), held_out.observed)
+    title = f"Score by stage: {short(performance.name)}"
     axes.set(title=title, xlabel="True stage", ylabel="Expected stage, from 0")
     return figure

@@ -1,12 +1,24 @@
 """Figures for any outcome: models, inputs and sites side by side, and permutations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from eigenbrain.report.plots.style import BLUE, GREY, VERMILION, WIDE, canvas, short, styled
+from eigenbrain.models.outcomes import Outcome
+from eigenbrain.report.plots.style import (
+    BLUE,
+    GREY,
+    VERMILION,
+    WIDE,
+    Margins,
+    canvas,
+    class_names,
+    room_for,
+    short,
+    styled,
+)
 from eigenbrain.report.tables import count_persons
 from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table
 from eigenbrain.study.result import Evaluation
@@ -16,32 +28,40 @@ Rows = Mapping[str, Mapping[str, Any]]
 
 
 def _forest(axes: Any, rows: Rows, *, metric: str, title: str, chance: float | None) -> None:
-    for place, metrics in enumerate(rows.values()):
-        if metric in metrics:
-            axes.plot(metrics["intervals"].get(metric, [np.nan] * 2), [place, place], color=BLUE)
-            axes.plot(metrics[metric], place, "o", color=BLUE)
+    unknown = [np.nan] * 2
+    ends = np.array([metrics["intervals"].get(metric, unknown) for metrics in rows.values()])
+    places = np.arange(len(rows))
+    axes.hlines(places, *ends.T, color=BLUE)
+    axes.plot([metrics.get(metric, np.nan) for metrics in rows.values()], places, "o", color=BLUE)
+    axes.locator_params(axis="x", nbins=6)
     if chance is not None:
         axes.axvline(chance, color=GREY, linestyle=":")
-    axes.set_yticks(range(len(rows)), [short(name) for name in rows])
     axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"{title}, with 95% interval")
 
 
 def _two_panels(rows: Rows) -> tuple[Figure, Any]:
-    return canvas(WIDE, 0.8 + 0.23 * len(rows), columns=2, sharey=True)
+    """Two forests side by side. The left one names the rows."""
+    names = [short(name, 40) for name in rows]
+    margins = Margins(left=room_for(names), right=0.2, top=0.05, across=0.4)
+    figure, (left, right) = canvas(WIDE, 0.6 + 0.22 * len(rows), columns=2, margins=margins)
+    left.set_yticks(range(len(rows)), names)
+    right.set_yticks([])
+    return figure, (left, right)
 
 
-def _chances(result: Evaluation) -> dict[str, float]:
+def _chances(outcome: Outcome) -> dict[str, float]:
     """What metrics come to without any signal, where that is a fixed number."""
     chances = {"auc": 0.5, "r": 0.0, "r2": 0.0, "kappa": 0.0, "spearman": 0.0}
-    if result.design.counts:
-        chances["balanced_accuracy"] = 1 / len(result.design.counts)
+    if class_names(outcome):
+        chances["balanced_accuracy"] = 1 / len(class_names(outcome))
     return chances
 
 
-def _forests(result: Evaluation, rows: Rows) -> Figure:
+def forests(outcome: Outcome, rows: Rows, metrics: Sequence[str] = ()) -> Figure:
+    """Two metrics of each row, with their intervals. By default, those in which models are compared."""
     figure, panels = _two_panels(rows)
-    for axes, metric in zip(panels, metric_table(result.design.outcome).compared):
-        chance = _chances(result).get(metric)
+    for axes, metric in zip(panels, metrics or metric_table(outcome).compared):
+        chance = _chances(outcome).get(metric)
         _forest(axes, rows, metric=metric, title=METRIC_TITLES[metric], chance=chance)
         if chance is None:
             axes.set_xlim(left=0)
@@ -53,7 +73,7 @@ def _forests(result: Evaluation, rows: Rows) -> Figure:
 @styled
 def plot_models(result: Evaluation) -> Figure:
     """Every model on the same folds. A dotted line is chance."""
-    return _forests(result, result.metrics["models"])
+    return forests(result.design.outcome, result.metrics["models"])
 
 
 @styled
@@ -65,7 +85,9 @@ def plot_inputs(result: Evaluation) -> Figure | None:
     metric = metric_table(result.design.outcome).added
     title = METRIC_TITLES[metric]
     figure, (left, right) = _two_panels(inputs)
-    _forest(left, inputs, metric="alone", title=f"{title} alone", chance=_chances(result)[metric])
+    _forest(
+        left, inputs, metric="alone", title=f"{title} alone", chance=_chances(result.design.outcome)[metric]
+    )
     left.set_xlim(right=1.01)
     _forest(right, inputs, metric="added", title=f"Added {title}", chance=0)
     return figure
@@ -78,7 +100,7 @@ def plot_sites(result: Evaluation) -> Figure | None:
     if not overall.get("by_site"):
         return None
     rows = {f"{site} (n = {count_persons(metrics)})": metrics for site, metrics in overall["by_site"].items()}
-    return _forests(result, rows | {"All sites": overall})
+    return forests(result.design.outcome, rows | {"All sites": overall})
 
 
 @styled
@@ -90,7 +112,7 @@ def plot_permutations(result: Evaluation) -> Figure | None:
     if null is None or table.main not in metrics:
         return None
     lowest = 2 * table.chance - 1
-    figure, axes = canvas(WIDE, 2.2)
+    figure, axes = canvas(WIDE, 2.2, margins=Margins(top=0.1))
     bins = np.linspace(lowest, 1, 101)
     axes.hist(null, bins, color=BLUE, histtype="stepfilled", label=f"{len(null)} permutations")
     label = f"True outcomes, p = {metrics['p_value']:.3g}"

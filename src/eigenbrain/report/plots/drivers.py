@@ -1,130 +1,138 @@
 """Figures of what drives the headline model."""
 
-import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from scipy.spatial.distance import squareform
 
 from eigenbrain.arrays import Array
-from eigenbrain.maps.patterns import FALL, RISE, Pattern
-from eigenbrain.report.plots.style import BLUE, VERMILION, WIDE, canvas, short, styled
+from eigenbrain.maps.patterns import FALL, RISE, TOP
+from eigenbrain.report.drivers import UNIT, Driver, drivers_of
+from eigenbrain.report.plots.brain import SCALE, STEEP_SCALE, brain_rows
+from eigenbrain.report.plots.slices import Slices, region_slices, voxel_slices
+from eigenbrain.report.plots.style import (
+    BLUE,
+    VERMILION,
+    WIDE,
+    Margins,
+    canvas,
+    colour_bar_beside,
+    name_regions,
+    room_for,
+    short,
+    styled,
+)
 from eigenbrain.study.result import Evaluation
 
-_SIDES = ((FALL, "Decreases", BLUE), (RISE, "Increases", VERMILION))
-_MOST_DIRECTIONS = 6
-#: The box that the glass brain's outline covers, in millimetres.
-_MNI_LOW = (-90, -126, -72)
-_MNI_HIGH = (90, 90, 108)
+_SIDES = ((FALL, "Lower", BLUE), (RISE, "Higher", VERMILION))
+_MOST_NAMED = 40
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Panel:
-    """The features of one input that fall, or that rise, most with one score."""
-
-    pattern: Pattern
-    title: str
-    colour: str
-    features: list[int]
-    strengths: Array
-    stabilities: Array
+def _bar_titles(driver: Driver, side: int) -> list[str]:
+    measured = driver.pattern.measured
+    names = [driver.feature_names[feature] for feature in driver.pattern.strongest(driver.signal, side)]
+    return [measured.feature_title((short(first, 26), short(second, 22))) for first, second in names]
 
 
-def _panel_rows(result: Evaluation) -> list[list[_Panel]]:
-    """For each input and direction, the panels of decreases and of increases."""
-    explanation = result.explanation
-    if explanation is None:
-        return []
-    rows = []
-    for name, pattern in explanation.patterns.items():
-        prefix = f"{short(name, 16)}: " if len(result.design.inputs) > 1 else ""
-        for signal, direction in enumerate(explanation.directions[:_MOST_DIRECTIONS]):
-            row = []
-            for side, word, colour in _SIDES:
-                features = pattern.strongest(signal, side)
-                panel = _Panel(
-                    pattern=pattern,
-                    title=f"{prefix}{word} {short(direction.phrase)}",
-                    colour=colour,
-                    features=features,
-                    strengths=np.abs(pattern.standardised[signal, features]),
-                    stabilities=pattern.stability[signal, features],
-                )
-                row.append(panel)
-            rows.append(row)
-    return rows
-
-
-def _draw_bars(axes: Any, panel: _Panel) -> None:
-    measured = panel.pattern.measured
-    names = measured.feature_names()
-    titles = []
-    for feature in panel.features:
-        first, second = names[feature]
-        titles.append(measured.feature_title((short(first, 26), short(second, 22))))
-    places = range(len(titles))
-    bars = axes.barh(places, panel.strengths, color=panel.colour)
-    axes.bar_label(bars, [f"{share:.0%}" for share in panel.stabilities], padding=2, fontsize=8)
-    axes.set_yticks(places, titles, fontsize=8)
-    axes.set_title(panel.title, loc="right")
-    axes.set(ylim=(max(len(titles), 1) - 0.4, -0.6), xmargin=0.25)
-    axes.locator_params(axis="x", nbins=4)
-    if not titles:
-        axes.text(0.5, 0.5, "None", ha="center", color=panel.colour, transform=axes.transAxes)
+def _draw_bars(axes: Any, driver: Driver, side: int, *, ink: str, longest: float) -> None:
+    changes = driver.changes[driver.pattern.strongest(driver.signal, side)]
+    places = np.arange(len(changes))
+    axes.hlines(places, 0, np.abs(changes), color=ink, linewidth=10)
+    # Plain text is quicker to draw than ticks.
+    for place, title, change in zip(places, _bar_titles(driver, side), changes):
+        axes.text(-0.04 * longest, place, title, ha="right", va="center", fontsize=8)
+        axes.text(
+            abs(change) + 0.03 * longest, place, f"{change:+.2f}".replace("-", "−"), va="center", fontsize=8
+        )
+    if not changes.size:
+        axes.text(0.1 * longest, 0, "None", va="center", fontsize=8)
+    axes.set(xlim=(0, 1.3 * longest), xticks=[], yticks=[])
+    axes.spines["bottom"].set_visible(False)
 
 
 @styled
 def plot_pattern(result: Evaluation) -> Figure | None:
-    """The strongest decreases and increases among all features. The figure on a bar is its stability."""
-    rows = _panel_rows(result)
-    if not rows:
+    """The features that fall most, and that rise most, as the model's score rises. Each figure is a change in
+    standard deviations of the feature, for one standard deviation of the score."""
+    drivers = drivers_of(result)
+    if not drivers:
         return None
-    figure, grid = canvas(WIDE, 0.4 + 2.5 * len(rows), rows=len(rows), columns=2, squeeze=False, sharex=True)
-    for row_axes, row in zip(grid, rows):
-        for axes, panel in zip(row_axes, row):
-            _draw_bars(axes, panel)
-    figure.supxlabel("Change in SDs of the feature, for one SD of the score", fontsize=9)
+    left, right = (
+        max(1.2, room_for([title for driver in drivers for title in _bar_titles(driver, side)], size=8))
+        for side in (FALL, RISE)
+    )
+    shrinking = min(1, (WIDE - 2) / (left + right))
+    margins = Margins(left=left * shrinking, across=right * shrinking + 0.1, bottom=0.05, down=0.45)
+    n_bars = min(TOP, max(len(driver.changes) for driver in drivers))
+    height = len(drivers) * (0.45 + 0.19 * n_bars)
+    figure, grid = canvas(WIDE, height, rows=len(drivers), columns=2, squeeze=False, margins=margins)
+    longest = max(np.abs(driver.changes).max(initial=0.01) for driver in drivers)
+    for row, driver in zip(grid, drivers):
+        for axes, (side, word, ink) in zip(row, _SIDES):
+            _draw_bars(axes, driver, side, ink=ink, longest=longest)
+            axes.set_ylim(n_bars - 0.4, -0.6)
+            axes.set_title(short(driver.titled(word), 50), loc="right")
     return figure
 
 
-def _mni_coordinates(pattern: Pattern) -> Array | None:
-    """Each region's place, if all lie within the glass brain."""
-    places = pattern.measured.description.coordinates
-    if places is None or ((places < _MNI_LOW) | (places > _MNI_HIGH)).any():
-        return None
-    return places
-
-
-def _draw_brain(figure: Figure, box: Any, panel: _Panel, *, places: Array, peak: float) -> None:
-    from nilearn.plotting import plot_glass_brain  # Slow to import.
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        display = plot_glass_brain(None, display_mode="ortho", figure=figure, axes=box, colorbar=False)
-    # Features x ends x 3: one end for a region, and two for a connection.
-    points = places[panel.pattern.measured.feature_regions()[panel.features]]
-    for view, projection in display.axes.items():
-        plane = [axis for axis in range(3) if axis != "xyz".index(view)]
-        for ends, strength in zip(points[..., plane], panel.strengths / peak):
-            size = 3 if len(ends) > 1 else 3 + 8 * strength
-            style = {"color": panel.colour, "markersize": size, "linewidth": 2.5 * strength}
-            projection.ax.plot(*ends.T, "o-", alpha=0.8, zorder=2000, **style)
+def _regional_map(driver: Driver) -> tuple[str, Array]:
+    """What a region is coloured by, and its values."""
+    description = driver.pattern.measured.description
+    features = np.arange(len(driver.changes))
+    if not description.features:
+        return "Each region's strongest connection,", driver.pattern.by_region(driver.signal, features)
+    # Mixing features would mix their signs: a falling mean often goes with a rising skewness.
+    n_features = len(description.features)
+    leading = driver.pattern.ranked(driver.signal)[0] % n_features
+    words = f"Regional {short(description.features[leading])}," if n_features > 1 else "Change"
+    return words, driver.pattern.by_region(driver.signal, features[leading::n_features])
 
 
 @styled
 def plot_brain(result: Evaluation) -> Figure | None:
-    """The same regions or connections on a glass brain, which assumes that the atlas is in MNI space."""
-    placed = [(row, _mni_coordinates(row[0].pattern)) for row in _panel_rows(result)]
-    rows = [(row, places) for row, places in placed if places is not None]
+    """The pattern on slices of the atlas, with the subject's left on the left. It is not thresholded."""
+    slices: dict[str, Slices | None] = {}
+    rows = []
+    for driver in drivers_of(result):
+        description = driver.pattern.measured.description
+        if driver.input not in slices:
+            slices[driver.input] = region_slices(description)
+        regions = slices[driver.input]
+        if regions is None or description.atlas is None:
+            continue
+        words, values = _regional_map(driver)
+        rows.append((short(driver.titled(words), 90), regions, values))
+        if driver.pattern.voxels is not None and description.grid is not None:
+            voxels = voxel_slices(description.atlas, description.grid)
+            rows.append((short(driver.titled("Voxels,"), 90), voxels, driver.pattern.voxels[driver.signal]))
     if not rows:
         return None
-    figure = Figure((WIDE, 2.0 * len(rows)))
-    height = 1 / len(rows)
-    for number, (row, places) in enumerate(rows):
-        peak = max(panel.strengths.max(initial=1e-12) for panel in row)
-        bottom = 1 - (number + 1) * height
-        for left, panel in zip((0.0, 0.5), row):
-            _draw_brain(figure, (left + 0.01, bottom, 0.48, 0.85 * height), panel, places=places, peak=peak)
-            figure.text(left + 0.25, bottom + 0.9 * height, panel.title, ha="center", fontsize=10)
+    return brain_rows(rows, label=UNIT, scale=STEEP_SCALE)
+
+
+@styled
+def plot_connections(result: Evaluation) -> Figure | None:
+    """The pattern of every connection. Both axes have the same regions, in the order of the files."""
+    drivers = [each for each in drivers_of(result) if each.pattern.measured.description.kind == "connectomes"]
+    drivers = [each for each in drivers if each.input == drivers[0].input][:3]
+    if not drivers:
+        return None
+    titles = [short(title, 22) for title in drivers[0].pattern.measured.region_titles]
+    room = room_for(titles, size=7)
+    side = min(4.5, (WIDE - room - 0.9) / len(drivers) - 0.1)
+    spare = max(0, (WIDE - room - 0.9 - len(drivers) * (side + 0.1)) / 2)
+    margins = Margins(left=room + spare, right=0.9 + spare, bottom=room, across=0.1)
+    height = side + margins.top + margins.bottom
+    figure, [row] = canvas(WIDE, height, columns=len(drivers), squeeze=False, margins=margins)
+    limit = max(np.abs(driver.changes).max(initial=0.01) for driver in drivers)
+    n_named = min(int(side / 0.11), _MOST_NAMED)
+    for axes, driver in zip(row, drivers):
+        matrix = squareform(driver.changes, checks=False)
+        image = axes.imshow(matrix, cmap=SCALE, vmin=-limit, vmax=limit, interpolation="none", aspect="auto")
+        axes.set(title=short(driver.titled("Change"), int(12 * side)), yticks=[])
+        name_regions(axes.xaxis, titles, most=n_named)
+        axes.tick_params(axis="x", labelrotation=90)
+    name_regions(row[0].yaxis, titles, most=n_named)
+    colour_bar_beside(row[-1], image, "SDs for one SD of the score")
     return figure

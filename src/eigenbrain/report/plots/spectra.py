@@ -9,14 +9,19 @@ from eigenbrain.arrays import upper_triangle
 from eigenbrain.report.plots.style import (
     BLUE,
     GREY,
+    HALF,
     VERMILION,
     WIDE,
+    Margins,
     canvas,
     class_colour,
     class_names,
     colour,
+    colour_bar_beside,
     dash,
     marker,
+    name_regions,
+    room_for,
     short,
     styled,
 )
@@ -24,57 +29,89 @@ from eigenbrain.study.pictures.entropy import BETAS, EntropyViews
 from eigenbrain.study.result import Evaluation
 
 _MOST_CLASSES = 4
-#: The eigenvectors that are drawn, counted from 1.
-_DRAWN_VECTORS = (2, 3, 4)
-_GRAPH_COLUMNS = (("Graph", "Region"), ("Spectrum", "k"), ("Low-frequency eigenvectors", "Region"))
+_N_VECTORS = 3
+_MOST_NAMED = 20
 
 
 def _name_the_input(figure: Figure, result: Evaluation, name: str) -> Figure:
     if len(result.design.cohort.inputs) > 1:
-        figure.suptitle(f"The input {short(name)}", fontsize=10)
+        figure.text(0.005, 0.99, f"Input: {short(name, 16)}", va="top", fontsize=8, color=GREY)
     return figure
 
 
 @styled
 def plot_class_graphs(result: Evaluation) -> Figure | None:
-    """Each class's graph, its spectrum, and its three smoothest eigenvectors after the first."""
+    """Each class's graph, and below it the three smoothest eigenvectors after the first, region by region."""
     graphs = result.class_graphs
     if graphs is None:
         return None
-    names = class_names(result, most=20)[:_MOST_CLASSES]
-    layout: dict[str, Any] = {"squeeze": False, "sharex": "col", "width_ratios": (1, 1.2, 2)}
-    figure, grid = canvas(WIDE, 0.3 + 1.8 * len(names), rows=len(names), columns=3, **layout)
+    names = class_names(result.design.outcome, most=20)[:_MOST_CLASSES]
+    titles = [short(title, 22) for title in graphs.region_titles]
+    margins = Margins(left=max(room_for(titles, size=7), 0.7), right=0.9, bottom=0.3, across=0.15, down=0.1)
+    side = (WIDE - margins.left - margins.right) / len(names) - margins.across
+    layout: dict[str, Any] = {"squeeze": False, "height_ratios": (side, 0.8), "margins": margins}
+    figure, (above, below) = canvas(WIDE, side + 1.5, rows=2, columns=len(names), **layout)
     brightest = max(np.quantile(upper_triangle(graphs.adjacencies), 0.99), 1e-12)
-    for label, (matrix, spectrum, vectors) in enumerate(grid):
-        adjacency = graphs.adjacencies[label]
-        matrix.imshow(adjacency, cmap="cividis", vmin=0, vmax=brightest, interpolation="none", aspect="auto")
-        matrix.set_ylabel(names[label], fontsize=10)
-        spectrum.plot(graphs.frequencies[label], color=class_colour(result, label))
-        for index, (k, vector) in enumerate(zip(_DRAWN_VECTORS, graphs.bases[label].T[1:])):
-            vectors.plot(vector, linewidth=1, label=f"k = {k}", color=colour(index), linestyle=dash(index))
-    for top, bottom, (title, across) in zip(grid[0], grid[-1], _GRAPH_COLUMNS):
-        top.set_title(title)
-        bottom.set_xlabel(across)
-    grid[0, 2].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    drawn_vectors = graphs.bases[: len(names), :, 1 : 1 + _N_VECTORS]
+    reach = 1.05 * np.abs(drawn_vectors).max(initial=0.1)
+    for name, adjacency, vectors, matrix, lines in zip(
+        names, graphs.adjacencies, drawn_vectors, above, below
+    ):
+        image = matrix.imshow(
+            adjacency, cmap="cividis", vmin=0, vmax=brightest, interpolation="none", aspect="auto"
+        )
+        matrix.set(title=name, xticks=[], yticks=[])
+        for index, vector in enumerate(vectors.T):
+            lines.plot(
+                vector, linewidth=0.9, label=f"k = {index + 2}", color=colour(index), linestyle=dash(index)
+            )
+        lines.set(
+            xlabel="The same regions", xticks=[], yticks=[], xlim=matrix.get_xlim(), ylim=(-reach, reach)
+        )
+    name_regions(above[0].yaxis, titles, most=min(int(side / 0.11), _MOST_NAMED))
+    below[0].set(ylabel="Eigenvector", yticks=[0])
+    below[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1.5)
+    colour_bar_beside(above[-1], image, "Edge weight")
+    return _name_the_input(figure, result, graphs.name)
+
+
+@styled
+def plot_spectrum(result: Evaluation) -> Figure | None:
+    """The frequencies of each class's graph: the eigenvalues of its normalised Laplacian."""
+    graphs = result.class_graphs
+    if graphs is None:
+        return None
+    outcome = result.design.outcome
+    figure, axes = canvas(HALF if graphs.log_ratios is not None else WIDE, 2.6, margins=Margins())
+    for label, (name, frequencies) in enumerate(zip(class_names(outcome, most=20), graphs.frequencies)):
+        style = {"color": class_colour(outcome, label), "linestyle": dash(label)}
+        axes.plot(np.arange(len(frequencies)) + 1, frequencies, label=name, **style)
+    axes.set(title="Spectrum", xlabel="k", ylabel="Frequency")
+    axes.locator_params(nbins=5)
+    axes.legend(loc="lower right")
     return _name_the_input(figure, result, graphs.name)
 
 
 @styled
 def plot_energy(result: Evaluation) -> Figure | None:
-    """The share of a signal's energy outside the K lowest frequencies of each class's graph, in training."""
+    """The energy that K low frequencies leave unexplained on the graph of a subject's own class, over that on
+    the others'. Below 1, its own fits better. Medians and middle halves, of subjects held out."""
     graphs = result.class_graphs
-    if graphs is None or graphs.residuals is None:
+    if graphs is None or graphs.log_ratios is None:
         return None
-    names = class_names(result, most=16)[:_MOST_CLASSES]
-    figure, [row] = canvas(WIDE, 2.5, columns=len(names), squeeze=False, sharey=True)
-    n_frequencies = np.arange(graphs.residuals.shape[2]) + 1
-    for axes, name, curves in zip(row, names, graphs.residuals):
-        for label, (other, curve) in enumerate(zip(names, curves)):
-            style = {"color": class_colour(result, label), "linestyle": dash(label)}
-            axes.plot(n_frequencies, curve, label=f"on the graph of {other}", **style)
-        axes.set(title=f"Subjects of {name}", xlabel="K")
-    row[0].set_ylabel("Residual energy")
-    row[-1].legend(loc="upper right")
+    outcome = result.design.outcome
+    figure, axes = canvas(HALF, 2.6, margins=Margins())
+    n_frequencies = np.arange(graphs.log_ratios.shape[1]) + 1
+    for label, (name, quartiles) in enumerate(zip(class_names(outcome, most=20), graphs.log_ratios)):
+        low, median, high = np.exp(quartiles.T)
+        ink = class_colour(outcome, label)
+        axes.plot(n_frequencies, median, label=name, color=ink, linestyle=dash(label))
+        axes.fill_between(n_frequencies, low, high, color=ink, alpha=0.13, linewidth=0)
+    axes.axhline(1, color=GREY, linestyle=":")
+    axes.set(title="Fit to the class graphs", xlabel="K", ylabel="Own residual / others'")
+    axes.set_ylim(bottom=0)
+    axes.locator_params(nbins=5)
+    axes.legend(loc="lower right", ncols=2)
     return _name_the_input(figure, result, graphs.name)
 
 
@@ -84,10 +121,16 @@ def plot_embedding(result: Evaluation) -> Figure | None:
     views = result.entropy_views
     if views is None:
         return None
-    figure, row = canvas(WIDE, 3.8, columns=2, subplot_kw={"projection": "3d"})
+    figure, row = canvas(
+        WIDE,
+        3.8,
+        columns=2,
+        margins=Margins(left=0.3, right=1.3, bottom=0.2, across=0.3),
+        subplot_kw={"projection": "3d"},
+    )
     for axes, (title, points) in zip(row, views.embeddings.items()):
-        for label, name in enumerate(class_names(result)):
-            style = {"color": class_colour(result, label), "marker": marker(label)}
+        for label, name in enumerate(class_names(result.design.outcome)):
+            style = {"color": class_colour(result.design.outcome, label), "marker": marker(label)}
             axes.plot(*points[views.labels == label].T, linestyle="", markersize=4, label=name, **style)
         axes.set(title=f"{title} entropy", xticks=[], yticks=[], zticks=[])
         for number, axis in enumerate((axes.xaxis, axes.yaxis, axes.zaxis), start=1):
@@ -98,8 +141,10 @@ def plot_embedding(result: Evaluation) -> Figure | None:
 
 
 def _draw_occupations(axes: Any, result: Evaluation, views: EntropyViews) -> None:
-    for label, (name, (energies, occupied)) in enumerate(zip(class_names(result), views.levels)):
-        style = {"color": class_colour(result, label), "marker": marker(label)}
+    for label, (name, (energies, occupied)) in enumerate(
+        zip(class_names(result.design.outcome), views.levels)
+    ):
+        style = {"color": class_colour(result.design.outcome, label), "marker": marker(label)}
         axes.plot(energies, np.log10(occupied), linewidth=0.5, markersize=3, label=name, **style)
     axes.set(title="Occupation against energy", xlabel="Energy", ylabel="log₁₀ occupation")
     axes.legend(loc="upper right")
@@ -122,7 +167,7 @@ def plot_temperature(result: Evaluation) -> Figure | None:
     views = result.entropy_views
     if views is None:
         return None
-    figure, (left, right) = canvas(WIDE, 2.8, columns=2)
+    figure, (left, right) = canvas(WIDE, 2.8, columns=2, margins=Margins())
     _draw_occupations(left, result, views)
     _draw_accuracies(right, views)
     return _name_the_input(figure, result, views.name)

@@ -45,9 +45,9 @@ def _lanczos_modes(laplacian: Array, count: int) -> Modes | None:
             k=count,
             which="LA",
             v0=np.random.default_rng(0).normal(size=len(laplacian)),
-            ncv=2 * count + 30,
+            ncv=count + 30,
             maxiter=_MOST_RESTARTS,
-            tol=1e-10,
+            tol=1e-9,
         )
     except ArpackError:
         return None

@@ -10,7 +10,7 @@ from eigenbrain.arrays import Array, chunks
 from eigenbrain.data.description import Description
 from eigenbrain.errors import require_number
 from eigenbrain.features.graphs import Graph, edge_weights
-from eigenbrain.models.bases import radial_basis
+from eigenbrain.models.estimators.low_rank_kernel import low_rank_basis
 from eigenbrain.models.members import Embedding, Member, Split, Views
 from eigenbrain.models.ridge import Ridge
 from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
@@ -71,7 +71,8 @@ class _GraphSpectrum(StagedEstimator):
         return {name: np.log1p(values) for name, values in views.items()}
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        return {view: Ridge(radial_basis(embedding, view, split), split.persons) for view in embedding.views}
+        bases = {view: low_rank_basis(embedding, view, split) for view in embedding.views}
+        return {view: Ridge(basis, split.persons) for view, basis in bases.items()}
 
 
 class GraphSpectrumClassifier(_GraphSpectrum, StagedClassifier):

@@ -43,8 +43,8 @@ class Description:
     atlas_name: str | None = None
     #: Networks by region name, as a name list gave them. ``networks`` has them in the regions' order.
     listed_networks: Mapping[str, str] | None = None
-    #: The template that the scans were in, where their names say so.
-    space: str | None = None
+    #: The BIDS entities that chose the files, such as task-rest. Empty unless they came from --bids.
+    entities: tuple[str, ...] = ()
     #: What intensities were divided by. A reference region comes with its mask, and its name as given.
     scaling: Scaling | None = None
     reference: Atlas | None = None

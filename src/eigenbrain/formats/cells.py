@@ -10,6 +10,7 @@ from pathlib import Path
 
 from eigenbrain.errors import InputError
 from eigenbrain.formats.files import opening, read_text
+from eigenbrain.formats.foreign import refuse_as_table
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 
@@ -119,9 +120,9 @@ def _delimiter(lines: list[str]) -> str:
     return "\t"  # In a single column, spaces belong to the text.
 
 
-def _text_rows(path: PathLike) -> tuple[NumberedRows, str]:
+def _text_rows(path: PathLike, most_lines: int | None) -> tuple[NumberedRows, str]:
     text = read_text(path).rstrip("\x1a")
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n", most_lines or -1)[:most_lines]
     stated = _STATED_DELIMITER.fullmatch(lines[0])
     if stated:
         lines[0] = ""
@@ -149,14 +150,15 @@ def _workbook_rows(path: PathLike) -> NumberedRows:
     return {number: [cell_text(cell) for cell in row[left:]] for number, row in enumerate(rows, 1)}
 
 
-def read_grid(path: PathLike) -> Grid:
-    """Read a workbook's first visible table, or text with any common separator."""
+def read_grid(path: PathLike, most_lines: int | None = None) -> Grid:
+    """Read a workbook's first visible table, or text with any common separator, up to ``most_lines``."""
     with opening(path, "a table"):
+        refuse_as_table(path)
         if Path(path).suffix.lower() in WORKBOOKS:
             rows = _workbook_rows(path)
             delimiter = "\t"
         else:
-            rows, delimiter = _text_rows(path)
+            rows, delimiter = _text_rows(path, most_lines)
         filled = {line: row for line, row in rows.items() if extent(row)}
         if not filled:
             raise InputError("The file is empty", "Export it again.")

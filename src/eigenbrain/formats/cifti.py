@@ -103,7 +103,7 @@ def _kinds(image: Any) -> list[str]:
 
 
 def _indices(listed: Any, count: int, sizes: Any) -> Array:
-    indices = np.array(listed[:], dtype=np.intp)
+    indices = np.array(list(listed), dtype=np.intp)
     if len(indices) != count or (indices < 0).any() or (indices >= sizes).any():
         raise InputError("The header lists vertices or voxels that cannot exist", "Export the file again.")
     return indices

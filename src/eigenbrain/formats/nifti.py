@@ -13,10 +13,13 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
 from eigenbrain.formats.files import opening
+from eigenbrain.formats.foreign import refuse_as_image
 from eigenbrain.limits import require_within
 from eigenbrain.options.in_memory import is_path
 
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
+#: Those of fsaverage4. FreeSurfer stores a value for each vertex as a volume of one line.
+_FEWEST_VERTICES = 2562
 _REORIENT = "Set the orientation right with the tool that made the image."
 
 
@@ -108,6 +111,9 @@ def _check_size(shape: tuple[int, ...], proxy: Any) -> None:
     is_volume = len(shape) >= 3 and min(shape) >= 1 and prod(shape[4:]) == 1
     if not is_volume or proxy.dtype.kind not in "biuf":
         raise InputError(f"The image has shape {shape} and type {proxy.dtype}", "Give a real 3D or 4D image.")
+    if shape[1:3] == (1, 1) and shape[0] >= _FEWEST_VERTICES:
+        cause = "This is a FreeSurfer surface overlay, which eigenbrain does not read"
+        raise InputError(cause, "Give its regions' means, as from mri_segstats, with --regional.")
     require_within("voxels in a volume", prod(shape[:3]))
     require_within("frames", prod(shape[3:]))
     require_within("bytes of image data", prod(shape) * proxy.dtype.itemsize + getattr(proxy, "offset", 0))
@@ -179,6 +185,7 @@ def loaded(source: Any) -> Iterator[Any]:
     if is_path(source):
         logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # It prints the errors that it raises.
         with opening(source, "an image"):
+            refuse_as_image(source)
             yield nibabel.load(source)
     elif isinstance(source, nibabel.spatialimages.SpatialImage) or is_cifti(source):
         yield source

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.nifti import file_of
+from eigenbrain.formats.nifti import file_of, is_cifti
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.atlas.catalogue import ATLAS_NAMES, ATLASES, fetch
 
@@ -45,7 +45,7 @@ class GivenAtlas:
     method: str = ""
 
 
-def _known_name(atlas: Any) -> str | None:
+def known_name(atlas: Any) -> str | None:
     """The key in ``ATLASES``, unless a file has that name."""
     if not is_path(atlas) or Path(atlas).is_file():
         return None
@@ -63,11 +63,9 @@ def _from_image(image: Any) -> GivenAtlas:
 
 
 def _from_bunch(bunch: Mapping[str, Any]) -> GivenAtlas:
-    labels = bunch.get("lut")
-    if labels is None:
-        labels = bunch.get("labels")
-        if labels is not None and "indices" in bunch:
-            labels = dict(zip(bunch["indices"], labels))
+    labels = bunch.get("lut", bunch.get("labels"))
+    if "indices" in bunch and "labels" in bunch:
+        labels = dict(zip(bunch["indices"], bunch["labels"]))
     given = replace(_from_image(bunch["maps"]), labels=labels)
     template = str(bunch.get("template") or "")
     if template.isalnum():  # nilearn writes "MNI?" where it does not know.
@@ -91,7 +89,7 @@ def _from_masker(masker: Any) -> GivenAtlas:
 
 def given_atlas(atlas: Any) -> GivenAtlas:
     """The value of ``--atlas``, unpacked. An atlas by name is fetched."""
-    name = _known_name(atlas)
+    name = known_name(atlas)
     if name:
         known = ATLASES[name]
         method = f"The atlas {name} was {known.in_words}."
@@ -106,9 +104,16 @@ def given_atlas(atlas: Any) -> GivenAtlas:
     return _from_image(atlas)
 
 
+def is_surface_atlas(atlas: Any) -> bool:
+    """Whether an atlas is a dlabel file, by its name or its class. Nothing is read or downloaded."""
+    if is_path(atlas):
+        return str(atlas).lower().endswith(".dlabel.nii")
+    return is_cifti(atlas)
+
+
 def atlas_space(atlas: Any) -> str | None:
     """The BIDS name of an atlas's template, where that is known. Nothing is read or downloaded."""
-    name = _known_name(atlas)
+    name = known_name(atlas)
     if name:
         return ATLASES[name].space
     return given_atlas(atlas).space

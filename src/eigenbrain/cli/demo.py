@@ -28,6 +28,7 @@ def _pet_commands(folder: Path) -> list[Words]:
 
 def _fmri_command(folder: Path, stages: Sequence[str]) -> Words:
     series: Words = ["--timeseries", folder / "series" / "{id}.tsv", "--atlas", folder / "atlas.nii.gz"]
+    series += ["--confounds", folder / "confounds" / "{id}.tsv"]
     outcome = ["--label", "stage", "--order", ",".join(stages)]
     report: Words = ["--title", "Simulated fMRI cohort", "--out", folder / "results"]
     return ["evaluate", folder / "participants.csv", *series, *outcome, *report]

@@ -3,7 +3,8 @@
 from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.options.declaration import PathLike, documents
 from eigenbrain.options.plan import Workers
-from eigenbrain.report.pages import REPORT, prediction_page
+from eigenbrain.report.pages import REPORT
+from eigenbrain.report.subjects.pages import prediction_pages
 from eigenbrain.runtime import running
 from eigenbrain.storage.results import ResultFolder
 from eigenbrain.study.design import require_cohort
@@ -12,15 +13,34 @@ from eigenbrain.study.prediction import Prediction, apply_model
 from eigenbrain.study.result import PREDICTIONS, frame_bytes
 from eigenbrain.study.trained import TrainedModel
 
+DEVIATIONS = "deviations.tsv"
 
-def prediction_folder(out: PathLike) -> ResultFolder:
+
+def prediction_folder(out: PathLike, report: bool) -> ResultFolder:
     """The output folder of ``predict``, refused now if someone else's files are in the way."""
-    return ResultFolder(out, "predict", [PREDICTIONS, REPORT])
+    names = [PREDICTIONS, DEVIATIONS]
+    if report:
+        names.append(REPORT)
+    return ResultFolder(out, "predict", names)
+
+
+def _prediction_files(prediction: Prediction, report: bool) -> dict[str, bytes]:
+    files = {PREDICTIONS: frame_bytes(prediction.predictions)}
+    if prediction.maps:
+        files[DEVIATIONS] = frame_bytes(prediction.deviations)
+    if report:
+        files |= prediction_pages(prediction)
+    return files
 
 
 @documents(Workers)
 def predict(
-    model: TrainedModel | PathLike, cohort: Cohort, *, out: PathLike | None = None, jobs: int | None = None
+    model: TrainedModel | PathLike,
+    cohort: Cohort,
+    *,
+    out: PathLike | None = None,
+    report: bool = True,
+    jobs: int | None = None,
 ) -> Prediction:
     """Score new subjects, and flag those whose score should not be trusted.
 
@@ -31,7 +51,9 @@ def predict(
     cohort : Cohort
         Best read with ``like=model``. It needs no outcome.
     out : path, optional
-        A folder for a table and a page.
+        A folder for the tables, the report, and a page for each subject.
+    report : bool
+        Whether ``out`` gets the report and the pages.
     {options}
 
     Returns
@@ -40,11 +62,9 @@ def predict(
     """
     require_cohort(cohort)
     trained = model if isinstance(model, TrainedModel) else load_model(model)
-    folder = None if out is None else prediction_folder(out)
+    folder = None if out is None else prediction_folder(out, report)
     with running(jobs):
         prediction = apply_model(trained, cohort)
     if folder is not None:
-        folder.publish(
-            {PREDICTIONS: frame_bytes(prediction.predictions), REPORT: prediction_page(prediction)}
-        )
+        folder.publish(_prediction_files(prediction, report))
     return prediction

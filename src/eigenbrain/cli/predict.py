@@ -31,6 +31,7 @@ def predict(
     participants: Participants = None,
     *,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")],
+    report: Annotated[bool, typer.Option(help="Write report.html, and a page for each subject.")] = True,
     **typed: Any,
 ) -> None:
     """Apply a model to new subjects, with its own atlas and preprocessing. No labels are needed."""
@@ -42,12 +43,12 @@ def predict(
 
     model = load_model(model_file)
     request = Request.typed(participants, typed)
-    api.prediction_folder(out)
+    api.prediction_folder(out, report)
     with request.working():
-        prediction = api.predict(model, request.read(like=model.imaging), out=out)
+        prediction = api.predict(model, request.read(like=model.imaging), out=out, report=report)
     show_notes(prediction.notes, prediction.excluded)
     say(f"{model_sentence(model)} {assumption_sentence(model)}")
     _show_subjects(prediction)
     n_flagged = sum(map(bool, prediction.flags))
     say(f"Scored {len(prediction.flags)} scans, {n_flagged} of them flagged. For research only.")
-    say(f"Report: {out / REPORT}")
+    say(f"Report: {out / REPORT}" if report else f"Results: {out}")

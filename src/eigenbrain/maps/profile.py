@@ -1,15 +1,28 @@
 """The training set in summary."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from eigenbrain.arrays import Array, chunks, divide, mean_present
+from eigenbrain.arrays import Array, divide
 from eigenbrain.data.inputs import Input
 from eigenbrain.features.standardising import standardised
+from eigenbrain.maps.likeness import Limits, farthest_distance, learn_limits, left_out
 from eigenbrain.maps.patterns import Signals, correlations
+from eigenbrain.maps.reference import Reference, find_reference
 from eigenbrain.models.heads.classes import one_against_rest
 from eigenbrain.storage.records import record
 
-_LARGEST_Z = 10
+
+@record("referenced")
+class Referenced:
+    """Each feature's training mean and spread, once scans are divided by some reference regions."""
+
+    reference: Reference
+    mean: Array
+    spread: Array
+    #: Half of the regions: a steadier reference, for the deviations of single subjects.
+    broad: Reference
 
 
 @record("profile")
@@ -18,39 +31,50 @@ class Profile:
 
     mean: Array
     spread: Array
+    #: Signals x features: the correlation of the ``shown_departures`` with the held-out scores.
     pattern: Array
     #: The root mean square z-score past which a subject is unlike the training set.
     farthest: float
     least_coverage: float
+    limits: Limits | None = None
+    referenced: Referenced | None = None
 
-    def departures(self, measured: Input) -> Array:
+    def departures(self, vectors: Array) -> Array:
         """Subjects x features z-scores, with NaN where a value is missing or never varied."""
-        return divide(measured.vectors() - self.mean, self.spread, np.nan)
+        return divide(vectors - self.mean, self.spread, np.nan)
 
-
-def distances(departures: Array) -> Array:
-    return np.sqrt(mean_present(departures.clip(-_LARGEST_Z, _LARGEST_Z) ** 2, axis=1))
+    def shown_departures(self, measured: Input) -> Array:
+        """``departures`` as readers are shown them: relative to the reference regions, if there are any."""
+        if self.referenced is None:
+            return self.departures(measured.vectors())
+        vectors = self.referenced.reference.applied(measured).vectors()
+        return divide(vectors - self.referenced.mean, self.referenced.spread, np.nan)
 
 
 def make_profile(measured: Input, held_out: Array) -> Profile:
-    """Summarise the training subjects, from their held-out evidence."""
-    coverage = measured.coverage
-    mean, spread, standard = standardised(measured.vectors())
-    count = len(standard)
-    # Each z-score as it would be had the subject been left out, which is how a new subject is seen.
-    apart = np.concatenate(
-        [
-            distances(
-                np.sqrt(divide(squares * count * (count - 2), (count - 1) * (count - 1 - squares), np.inf))
-            )
-            for squares in (standard[rows][:, spread > 0] ** 2 for rows in chunks(count, 256))
-        ]
-    )
-    logs = np.log(apart + 1e-12)
-    reach = max(4 * 1.4826 * np.median(np.abs(logs - np.median(logs))), np.log(1.5))
-    farthest = min(
-        max(np.exp(np.median(logs) + reach), np.quantile(apart, 0.98, method="lower")), _LARGEST_Z / 2
-    )
+    """Summarise the training subjects, from their rows x width held-out evidence."""
+    vectors = measured.vectors()
+    standard = standardised(vectors)
+    training = left_out(measured, vectors, standard)
     signals = held_out if held_out.shape[1] == 1 else one_against_rest(held_out)
-    pattern = correlations(standard, [Signals(np.arange(count), signals)])[0]
-    return Profile(mean, spread, pattern, float(farthest), float(np.quantile(coverage, 0.05, method="lower")))
+    folds = [Signals(np.arange(len(measured)), signals)]
+    profile = Profile(
+        mean=standard.mean,
+        spread=standard.spread,
+        pattern=correlations(standard.values, folds)[0],
+        farthest=farthest_distance(training.distances),
+        least_coverage=float(np.quantile(measured.coverage, 0.02, method="lower")),
+        limits=learn_limits(measured, vectors, training),
+    )
+    # Of several classes, the one that the model tells best from the rest has the clearest pattern.
+    clearest = np.argmax((profile.pattern**2).sum(1))
+    reference = find_reference(measured, signals[:, clearest])
+    broad = reference and find_reference(measured, signals[:, clearest], share=0.5)
+    if reference is None or broad is None:
+        return profile
+    shown = standardised(reference.applied(measured).vectors())
+    return replace(
+        profile,
+        pattern=correlations(shown.values, folds)[0],
+        referenced=Referenced(reference, shown.mean, shown.spread, broad),
+    )

@@ -40,10 +40,11 @@ def level_feature(description: Description) -> int | None:
 
 @record("reference-regions")
 class Reference:
-    """Some ``regions``, by position, with their ``usual`` levels."""
+    """Some ``regions``, by position, with their ``usual`` levels and their ``weights``."""
 
     regions: Array
     usual: Array
+    weights: Array
     #: False where neither end of the pattern was the calmer, and the regions are its middle half.
     is_spared: bool
 
@@ -52,7 +53,9 @@ class Reference:
         description = measured.description
         feature = level_feature(description)
         shares = measured.values[:, self.regions, feature] / self.usual
-        factors = divide(1.0, mean_present(shares, axis=1), np.nan)[:, None]
+        factors = divide(~np.isnan(shares) @ self.weights, np.nan_to_num(shares) @ self.weights, np.nan)[
+            :, None
+        ]
         values = measured.values.copy()
         values[..., feature] *= factors
         if "mean" in description.features and "variance" in description.features:
@@ -87,23 +90,25 @@ def _log_scatter(relative: Array) -> Array:
     return np.asarray(np.log(divide(relative.std(1), relative.mean(1)) + 1e-9))
 
 
-def _calmer_end(relative: Array, order: Array, scores: Array) -> Array | None:
-    """The end of the pattern whose scatter goes less with the standardised scores, if that is clear."""
-    size = max(3, round(_END * len(order)))
-    falling = order[:size]
-    rising = order[::-1][:size]
-    falling_scatter = _log_scatter(relative[:, falling])
-    rising_scatter = _log_scatter(relative[:, rising])
+def _count(share: float, regions: Array) -> int:
+    return max(3, round(share * len(regions)))
+
+
+def _from_calmer_end(relative: Array, order: Array, scores: Array) -> Array | None:
+    """``order``, from the end whose scatter goes less with the standardised scores, if that is clear."""
+    size = _count(_END, order)
+    falling_scatter = _log_scatter(relative[:, order[:size]])
+    rising_scatter = _log_scatter(relative[:, order[-size:]])
     gap = standardised((falling_scatter - rising_scatter)[:, None]).values[:, 0]
     correlation = gap @ scores / len(scores)
     if correlation**2 * (len(scores) - 2) < _CLEAR**2 * (1 - correlation**2):
         return None
     if abs(falling_scatter @ scores) > abs(rising_scatter @ scores):
-        return rising
-    return falling
+        return order[::-1]
+    return order
 
 
-def find_reference(measured: Input, scores: Array) -> Reference | None:
+def find_reference(measured: Input, scores: Array, share: float = _END) -> Reference | None:
     """The regions to divide by, so that a pattern shows what changed.
 
     Parameters
@@ -112,6 +117,8 @@ def find_reference(measured: Input, scores: Array) -> Reference | None:
         Subjects who all have it.
     scores : ndarray of shape (n_subjects,)
         The outcome, or a model's held-out score. Its sign does not matter, and NaN marks none.
+    share : float
+        Of all regions. More leave some of the false rise, but add less noise to a single subject.
 
     Returns
     -------
@@ -133,8 +140,14 @@ def find_reference(measured: Input, scores: Array) -> Reference | None:
         return None
 
     standard_scores = standardised(scores[is_scored, None]).values[:, 0]
-    order = np.argsort(standard_scores @ relative, kind="stable")
-    spared = _calmer_end(relative, order, standard_scores)
-    quarter = len(order) // 4
-    chosen = regions[order[quarter:-quarter] if spared is None else spared]
-    return Reference(chosen, usual[chosen], is_spared=spared is not None)
+    slopes = standard_scores @ relative / len(relative)
+    order = np.argsort(slopes, kind="stable")
+    spared_first = _from_calmer_end(relative, order, standard_scores)
+    if spared_first is None:
+        chosen = order[len(order) // 4 : -(len(order) // 4)]
+    else:
+        chosen = spared_first[: _count(share, order)]
+    # The steadiest regions count most, but none without bound.
+    variances = (relative.var(0) - slopes**2)[chosen]
+    weights = 1 / np.maximum(variances, np.median(variances) / 4 + 1e-12)
+    return Reference(regions[chosen], usual[regions[chosen]], weights, is_spared=spared_first is not None)

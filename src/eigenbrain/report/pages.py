@@ -8,12 +8,11 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from eigenbrain.report import predictions, tables
+from eigenbrain.report import tables
 from eigenbrain.report.checklist import GUIDELINE, checklist
 from eigenbrain.report.drivers import strongest_tables
 from eigenbrain.report.methods import methods_paragraphs
 from eigenbrain.report.references import references_in
-from eigenbrain.study.prediction import Prediction
 from eigenbrain.study.result import Evaluation
 from eigenbrain.version import __version__
 
@@ -82,18 +81,4 @@ def evaluation_page(result: Evaluation, figures: dict[str, Drawn], title: str | 
         paragraphs=paragraphs,
         references=references_in(" ".join([*paragraphs, GUIDELINE])),
         guideline=GUIDELINE,
-    )
-
-
-def prediction_page(prediction: Prediction) -> bytes:
-    """Each subject's prediction, flags and reasons."""
-    model = prediction.model
-    return render(
-        "prediction.html",
-        title="Predictions",
-        prediction=prediction,
-        about=[predictions.model_sentence(model), predictions.assumption_sentence(model)],
-        subjects=predictions.predictions_table(prediction),
-        excluded=tables.exclusions_table(prediction.excluded),
-        reading=tables.reading_table(prediction.inputs),
     )

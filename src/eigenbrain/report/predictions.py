@@ -1,14 +1,20 @@
 """Predictions in words, for the page and the terminal."""
 
 from collections.abc import Iterable
+from typing import cast
 
 import numpy as np
 
 from eigenbrain.arrays import Array
+from eigenbrain.data.inputs import Input
 from eigenbrain.errors import listing
+from eigenbrain.maps.norms import FEWEST_CONTROLS, Norms, has_regions, measure_names
 from eigenbrain.models.heads.linear import Head
 from eigenbrain.models.outcomes import Classes
 from eigenbrain.report.tables import Table
+from eigenbrain.spelling import spelt
+from eigenbrain.study.deviations import layout_of
+from eigenbrain.study.metrics.tables import METRIC_TITLES
 from eigenbrain.study.prediction import LACKING, Prediction
 from eigenbrain.study.trained import TrainedModel
 
@@ -91,8 +97,89 @@ def _estimate_columns(prediction: Prediction) -> dict[str, list[str]]:
 def predictions_table(prediction: Prediction) -> Table:
     """A row for each scan, in the order of the cohort. The flags come last."""
     table = prediction.predictions
-    columns = {"Subject": list(table["participant_id"])} | _estimate_columns(prediction)
+    columns = {"Subject": prediction.names} | _estimate_columns(prediction)
     if LACKING in table and table[LACKING].any():
         columns["Lacks"] = list(table[LACKING])
     columns["Flags"] = list(table["flags"])
     return Table(list(columns), list(zip(*columns.values())))
+
+
+def accuracy_sentence(model: TrainedModel) -> str:
+    """How well the model did in training, and why that flatters it."""
+    if model.standing is None:
+        return "This model holds no measure of its accuracy. For one, use evaluate or validate."
+    figures = [
+        f"{METRIC_TITLES[name]} {value:.2f} ({low:.2f} to {high:.2f})"
+        for name, (value, low, high) in model.standing.metrics.items()
+    ]
+    whole = ""
+    if model.stacks:
+        whole = " They are of all the inputs that each training subject had."
+    return (
+        f"On its training subjects, each scored while held out, with 95% intervals: {'; '.join(figures)}. "
+        f"These flatter it, since the same scores tuned it and no site was held out.{whole} For a fair "
+        "figure, use evaluate or validate."
+    )
+
+
+def _reference_sentence(model: TrainedModel, name: str, *, broad: bool = False) -> str:
+    profile = model.parts[name].profile
+    if profile is None or profile.referenced is None:
+        return ""
+    reference = profile.referenced.broad if broad else profile.referenced.reference
+    return f" {model.prefix(name)}Each scan is relative to {reference.in_words(layout_of(model, name))}."
+
+
+def reasons_sentence(model: TrainedModel) -> str:
+    """What the figures behind a score are."""
+    return (
+        "Where the subject departs from the training mean, in standard deviations, in the way that goes with "
+        "the prediction in the model's activation pattern."
+        + "".join(_reference_sentence(model, name) for name in model.parts)
+    )
+
+
+def _term_words(model: TrainedModel, norms: Norms, terms: Array) -> str:
+    """What the norms allow for in one subject."""
+    names = np.array(list(model.terms or {}))
+    is_known = ~np.isnan(terms)
+    is_beyond = (terms < norms.trend.lows - 1e-9) | (terms > norms.trend.highs + 1e-9)
+    words = "."
+    if is_known.any():
+        words = f", allowing for {' and '.join(names[is_known])}."
+    if not is_known.all():
+        words += f" This subject's {' and '.join(names[~is_known])} could not be allowed for."
+    if not len(names):
+        words += " The training sheet had no age or sex to allow for."
+    if is_beyond.any():
+        words += f" None of them had this subject's {' or '.join(names[is_beyond])}; the nearest was used."
+    return words
+
+
+def norms_sentence(model: TrainedModel, layout: Input, name: str, terms: Array) -> str:
+    """What one subject's deviations in an input are of, and who the norms are."""
+    norms = cast(Norms, model.parts[name].norms)
+    outcome = model.outcome
+    whom = f"all {norms.n_persons} training subjects, who need not be healthy"
+    if isinstance(outcome, Classes):
+        whom = f"the {norms.n_persons} training subjects of the class {outcome.names[outcome.controls or 0]}"
+    measures = listing(measure_names(layout))
+    return (
+        f"Each region's {measures}, against {whom}{_term_words(model, norms, terms)}"
+        f"{_reference_sentence(model, name, broad=True)}"
+    )
+
+
+def no_norms_sentence(model: TrainedModel) -> str:
+    """Why a subject has no deviations."""
+    if any(part.norms for part in model.parts.values()):
+        return "This subject has none of the inputs that the model has norms for."
+    if not any(has_regions(layout_of(model, name)) for name in model.parts.keys() & model.imaging.keys()):
+        return "This model reads no brain regions, so it has no norms."
+    if model.standing is None:
+        return "This model holds no norms. To get them, train it again with train."
+    if isinstance(model.outcome, Classes) and model.outcome.controls is None:
+        return spelt(
+            "This model holds no norms. To get them, train it again, and name a class with --controls."
+        )
+    return f"This model holds no norms: they need {FEWEST_CONTROLS} controls or more."

@@ -8,6 +8,7 @@ from eigenbrain.arrays import Array, divide
 from eigenbrain.data.inputs import Input
 from eigenbrain.maps.profile import Profile
 from eigenbrain.models.outcomes import Classes, OrderedClasses, Outcome
+from eigenbrain.study.standing import Outputs
 from eigenbrain.study.trained import TrainedModel
 
 #: A feature, and the subject's z-score in it.
@@ -15,19 +16,22 @@ Reason = tuple[str, float]
 _N_REASONS = 5
 #: Past this z-score, only the pattern ranks a subject's features.
 _LARGEST_Z = 3
+#: The power of the pattern, so that a large departure in a feature that matters little does not come first.
+_SHARPNESS = 6
 
 
-def _leanings(outcome: Outcome, evidence: Array, estimates: Array) -> Array:
+def _leanings(outcome: Outcome, outputs: Outputs) -> Array:
     """Rows x width: how to sum a profile's patterns into the one that goes with each prediction."""
     if not isinstance(outcome, Classes):
-        return np.asarray(np.sign(evidence))
+        return np.asarray(np.sign(outputs.evidence))
     classes = np.eye(len(outcome.names))
+    called = outputs.guesses[:, 0].astype(np.intp)
     if not isinstance(outcome, OrderedClasses):
-        return np.asarray(classes[estimates.argmax(1)])
+        return np.asarray(classes[called])
     # A middle stage has no pattern of its own: its subjects lean toward one end or the other.
     stages = np.arange(len(classes)) - (len(classes) - 1) / 2
-    sides = np.sign(stages[estimates.argmax(1)])
-    sides = np.where(sides == 0, np.sign(estimates @ stages), sides)
+    sides = np.sign(stages[called])
+    sides = np.where(sides == 0, np.sign(outputs.estimates @ stages), sides)
     return np.outer(sides / 2, classes[-1] - classes[0])
 
 
@@ -49,12 +53,11 @@ def _pulls(
     """For each row, the strongest features of one input, each after the size of its pull."""
     names = measured.feature_names()
     pulls_by_row = []
-    for departures, leaning, weight in zip(profile.departures(measured), leanings, weights):
+    for departures, leaning, weight in zip(profile.shown_departures(measured), leanings, weights):
         pattern = leaning @ profile.pattern
-        # Squared, so that a large departure in a feature that matters little does not come first.
-        relevance = divide(pattern * np.abs(pattern), (pattern**2).max())
+        relevance = np.sign(pattern) * divide(np.abs(pattern), np.abs(pattern).max()) ** _SHARPNESS
         pulls = weight * relevance * np.nan_to_num(departures.clip(-_LARGEST_Z, _LARGEST_Z))
-        strongest = np.argsort(-pulls, kind="stable")[:_N_REASONS]
+        strongest = np.argpartition(-pulls, min(_N_REASONS, len(pulls) - 1))[:_N_REASONS]
         pulls_by_row.append(
             [
                 (float(pulls[feature]), (measured.feature_title(names[feature]), float(departures[feature])))
@@ -65,17 +68,15 @@ def _pulls(
     return pulls_by_row
 
 
-def find_reasons(
-    model: TrainedModel, inputs: Mapping[str, Input], *, evidence: Array, estimates: Array
-) -> list[list[Reason]]:
+def find_reasons(model: TrainedModel, inputs: Mapping[str, Input], outputs: Outputs) -> list[list[Reason]]:
     """For each row, where it departs from the training mean in the way that goes with its prediction."""
-    leanings = _leanings(model.outcome, evidence, estimates)
-    weights = _input_weights(model, inputs, len(evidence))
-    candidates: list[list[tuple[float, Reason]]] = [[] for _ in evidence]
+    leanings = _leanings(model.outcome, outputs)
+    weights = _input_weights(model, inputs, len(leanings))
+    candidates: list[list[tuple[float, Reason]]] = [[] for _ in leanings]
     for (name, part), input_weights in zip(model.parts.items(), weights.T):
         if name not in inputs or part.profile is None:
             continue
-        prefix = f"{name}: " if name in model.imaging and len(model.imaging) > 1 else ""
+        prefix = model.prefix(name)
         for row, pulls in enumerate(_pulls(part.profile, inputs[name], leanings, input_weights)):
             candidates[row] += [(pull, (prefix + title, z)) for pull, (title, z) in pulls]
     return [[reason for _, reason in sorted(pulls, reverse=True)[:_N_REASONS]] for pulls in candidates]

@@ -1,17 +1,18 @@
 """A model that is ready for new subjects."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from eigenbrain.arrays import Array
+from eigenbrain.arrays import Array, chunks
 from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.data.alignment import pair_inputs
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import InputError, listing
+from eigenbrain.maps.norms import Norms
 from eigenbrain.maps.profile import Profile
 from eigenbrain.models.catalogue import BY_TAG
 from eigenbrain.models.estimators.stacked import StackedClassifier, StackedRegressor
@@ -22,6 +23,18 @@ from eigenbrain.models.outcomes import Classes, Outcome
 from eigenbrain.models.stages import Rule
 from eigenbrain.storage.records import record
 from eigenbrain.study.covariates import Adjustment, read_columns
+from eigenbrain.study.demographics import Terms
+from eigenbrain.study.standing import Standing
+
+#: Subjects are scored in batches of about this many values, so that memory does not grow with a cohort.
+_VALUES_A_BATCH = 2**21
+
+
+def batches(cohort: Cohort) -> Iterator[Cohort]:
+    """A cohort in parts that each take little memory to score."""
+    n_values = sum(measured.n_values for measured in cohort.inputs.values())
+    for rows in chunks(len(cohort), _VALUES_A_BATCH // max(1, n_values)):
+        yield cohort.take(np.arange(rows.start, rows.stop))
 
 
 @record("part")
@@ -32,6 +45,7 @@ class TrainedPart:
     parameters: dict[str, Any]
     rule: Rule
     profile: Profile | None = None
+    norms: Norms | None = None
 
 
 @record("model")
@@ -65,6 +79,13 @@ class TrainedModel:
     counts: dict[str, int] | None = None
     n_persons: int | None = None
     notes: tuple[str, ...] = ()
+    standing: Standing | None = None
+    #: The columns of age and sex that the parts' norms allow for.
+    terms: Terms | None = None
+    #: The training range of each numeric column that the model or its norms read.
+    ranges: dict[str, tuple[float, float]] | None = None
+    #: The largest mean framewise displacement in training, in millimetres, where confounds gave it.
+    most_motion: float | None = None
 
     @cached_property
     def estimator(self) -> Any:
@@ -84,10 +105,21 @@ class TrainedModel:
         return np.asarray(self.estimator.classes_)
 
     @property
+    def width(self) -> int:
+        """How many numbers of evidence a subject gets: one for each class, or one for a number."""
+        return len(next(iter(self.parts.values())).rule.head.offsets)
+
+    @property
     def kept_subjects(self) -> int:
         """How many training subjects' features the model holds. Only kernel models hold any."""
         rules = [rule for part in self.parts.values() for rule in (part.rule, part.rule.regional) if rule]
         return max(len(getattr(scorer, "subjects", ())) for rule in rules for scorer in rule.scorers.values())
+
+    def prefix(self, name: str) -> str:
+        """What a text about an input begins with: its name, if the model has several of imaging."""
+        if name in self.imaging and len(self.imaging) > 1:
+            return f"{name}: "
+        return ""
 
     def inputs_of(self, cohort: Cohort, notes: list[str]) -> dict[str, Input]:
         """A cohort's inputs, under the model's names and laid out like its training data."""
@@ -133,7 +165,12 @@ class TrainedModel:
             if not (hasattr(subjects, "columns") and is_named):
                 return np.asarray(self.estimator.finish(subjects, finish))
             subjects = Cohort.from_arrays(subjects, like=self)
-        return self.finish_inputs(self.inputs_of(subjects, notes=[]), subjects, finish)
+        return np.concatenate(
+            [
+                self.finish_inputs(self.inputs_of(batch, notes=[]), batch, finish)
+                for batch in batches(subjects)
+            ]
+        )
 
     def _estimates(self, subjects: Any) -> Array:
         return self._finish(subjects, lambda head, evidence: head.estimates(evidence))
@@ -145,7 +182,7 @@ class TrainedModel:
             )
 
     def predict(self, subjects: Any) -> Array:
-        """The most probable class, or the expected value of a number.
+        """The class that is called, or the expected value of a number.
 
         Parameters
         ----------
@@ -155,7 +192,7 @@ class TrainedModel:
         -------
         ndarray of shape (n_subjects,)
         """
-        return self.outcome.best_guess(self._estimates(subjects))
+        return self.outcome.named(self._finish(subjects, lambda head, evidence: head.guesses(evidence)))
 
     def predict_proba(self, subjects: Any) -> Array:
         """Calibrated probabilities.

@@ -8,7 +8,6 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, listing
-from eigenbrain.maps.profile import make_profile
 from eigenbrain.models.catalogue import BY_TAG, RECOMMENDED
 from eigenbrain.models.estimators.stacked import StackedEstimator
 from eigenbrain.models.stages import StagedEstimator
@@ -16,6 +15,7 @@ from eigenbrain.spelling import spelt
 from eigenbrain.study.candidates import Candidate, make_candidate, require_settings_used
 from eigenbrain.study.design import Design
 from eigenbrain.study.trained import TrainedModel, TrainedPart
+from eigenbrain.study.training_summaries import with_summaries
 
 
 def _require_savable(estimator: StagedEstimator) -> None:
@@ -96,16 +96,12 @@ def train_model(design: Design) -> TrainedModel:
     for estimator in candidate.estimators.values():
         _require_savable(estimator)
     model, held_out = _fit(design, candidate)
-    parts = {}
-    for name, measured in candidate.inputs.items():
-        profile = make_profile(measured.take(np.flatnonzero(measured.available)), held_out[name])
-        parts[name] = replace(model.parts[name], profile=profile)
+    model = with_summaries(model, design, candidate.inputs, held_out)
     # A model without imaging still reads scans, for their coverage and length.
     all_imaging = {name: each.description.without_voxels() for name, each in design.cohort.inputs.items()}
     return replace(
         model,
         imaging=model.imaging or all_imaging,
-        parts=parts,
         adjustment=design.adjustment,
         counts=design.counts,
         n_persons=design.n_persons,

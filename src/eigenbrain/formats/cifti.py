@@ -1,8 +1,13 @@
-"""CIFTI: parcellated series and matrices; dense series, maps and labels."""
+"""CIFTI: parcellated series and matrices; dense series, maps and labels.
+
+The header is read as plain XML. nibabel makes an object of every voxel in it, which takes longer than reading
+the values does.
+"""
 
 from dataclasses import dataclass
 from math import prod
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -13,10 +18,26 @@ from eigenbrain.formats.variables import Wanted, require_size
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 
-_DENSE = "CIFTI_INDEX_TYPE_BRAIN_MODELS"
-_SERIES = "CIFTI_INDEX_TYPE_SERIES"
-_MAPS = "CIFTI_INDEX_TYPE_SCALARS"
-_LABELS = "CIFTI_INDEX_TYPE_LABELS"
+#: The number of the NIfTI extension that holds the XML.
+_EXTENSION = 32
+
+
+@dataclass(frozen=True)
+class Cifti:
+    """Any CIFTI image. ``values`` is an array, or nibabel's stand-in for one that is yet to be read."""
+
+    xml: bytes
+    values: Any
+
+    def axes(self) -> list[ElementTree.Element]:
+        """What the header says of each axis. One element may stand for several."""
+        elements = ElementTree.fromstring(self.xml).iter("MatrixIndicesMap")
+        by_axis = {
+            int(axis): element
+            for element in elements
+            for axis in element.attrib["AppliesToMatrixDimension"].split(",")
+        }
+        return [by_axis[axis] for axis in range(len(self.values.shape))]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,107 +90,141 @@ class Dense:
     tr: float | None = None
 
 
-def read_cifti_file(path: PathLike, wanted: Wanted) -> Stored:
-    """Frames x parcels, or parcels x parcels."""
+def open_cifti(path: PathLike) -> Cifti | None:
+    """A file's header, if it is CIFTI."""
     import nibabel
 
-    image = nibabel.load(path)
-    if not isinstance(image, nibabel.Cifti2Image):
-        raise InputError("This is a volume, not parcellated CIFTI", "Give it with --images and an --atlas.")
-    row_axis, column_axis = (image.header.get_axis(index) for index in range(image.ndim))
-    if not isinstance(column_axis, nibabel.cifti2.ParcelsAxis):
+    is_cifti, _ = nibabel.Cifti2Image.path_maybe_image(path)
+    if not is_cifti:
+        return None
+    with nibabel.openers.ImageOpener(path) as file:
+        header = nibabel.Nifti2Header.from_fileobj(file, check=False)
+    [xml] = [each.content for each in header.extensions if each.get_code() == _EXTENSION]
+    # The first four axes are NIfTI's space and time, which CIFTI leaves empty.
+    values = nibabel.arrayproxy.ArrayProxy(str(path), header).reshape(header.get_data_shape()[4:])
+    return Cifti(xml, values)
+
+
+def _kind(axis: ElementTree.Element) -> str:
+    return axis.attrib["IndicesMapToDataType"].removeprefix("CIFTI_INDEX_TYPE_")
+
+
+def _repetition_time(axis: ElementTree.Element) -> float | None:
+    if axis.get("SeriesUnit", "").upper() != "SECOND":
+        return None
+    seconds = float(axis.attrib["SeriesStep"]) * 10.0 ** int(axis.get("SeriesExponent", 0))
+    return seconds if seconds > 0 else None
+
+
+def _parcel_names(axis: ElementTree.Element) -> tuple[str, ...]:
+    return tuple(parcel.attrib["Name"] for parcel in axis.iter("Parcel"))
+
+
+def _map_names(axis: ElementTree.Element) -> tuple[str, ...]:
+    return tuple(each.findtext("MapName", "").strip() for each in axis.iter("NamedMap"))
+
+
+def read_cifti_file(path: PathLike, wanted: Wanted) -> Stored:
+    """Frames x parcels, or parcels x parcels."""
+    cifti = open_cifti(path)
+    if cifti is None:
+        raise InputError("This is no parcellated CIFTI", "Give volumes with --images and an --atlas.")
+    rows, columns = cifti.axes()
+    if _kind(columns) != "PARCELS":
         raise InputError("This CIFTI file is dense", "Give it with --images, and a .dlabel.nii as --atlas.")
-    require_size(image.shape)
-    parcels = tuple(map(str, column_axis.name))
-    if isinstance(row_axis, nibabel.cifti2.ParcelsAxis):
-        return Stored(image.get_fdata(), rows=tuple(map(str, row_axis.name)), columns=parcels)
+    require_size(cifti.values.shape)
+    values = np.asarray(cifti.values).astype(np.float64)
+    if _kind(rows) == "PARCELS":
+        return Stored(values, rows=_parcel_names(rows), columns=_parcel_names(columns))
     return Stored(
-        image.get_fdata(),
-        columns=parcels,
+        values,
+        columns=_parcel_names(columns),
         titles_are_names=True,
         layout="parcellated CIFTI",
         time_axis=0,
-        tr=getattr(row_axis, "step", None),
+        tr=_repetition_time(rows),
     )
 
 
-def _index_maps(image: Any) -> list[Any]:
-    """What each axis runs over. nibabel's own axes take longer to build than the values take to read."""
-    return [image.header.get_index_map(axis) for axis in range(image.ndim)]
-
-
-def _kinds(image: Any) -> list[str]:
-    return [index_map.indices_map_to_data_type for index_map in _index_maps(image)]
-
-
-def _indices(listed: Any, count: int, sizes: Any) -> Array:
-    indices = np.array(list(listed), dtype=np.intp)
-    if len(indices) != count or (indices < 0).any() or (indices >= sizes).any():
+def _indices(model: ElementTree.Element, tag: str, sizes: tuple[int, ...]) -> Array:
+    """The vertices or voxels of one brain structure: shape (n, len(sizes))."""
+    indices = np.fromstring(model.findtext(tag, ""), dtype=np.intp, sep=" ").reshape(-1, len(sizes))
+    if len(indices) != int(model.attrib["IndexCount"]) or (indices < 0).any() or (indices >= sizes).any():
         raise InputError("The header lists vertices or voxels that cannot exist", "Export the file again.")
     return indices
 
 
-def _places(image: Any) -> Places:
-    models = _index_maps(image)[1]
-    meshes = []
-    voxel_columns = []
-    voxel_indices = []
-    for model in models.brain_models:
-        columns = model.index_offset + np.arange(model.index_count)
-        if model.model_type == "CIFTI_MODEL_TYPE_SURFACE":
-            size = int(model.surface_number_of_vertices)
-            require_within("voxels in a volume", size)
-            vertices = _indices(model.vertex_indices, len(columns), size)
-            structure = model.brain_structure.removeprefix("CIFTI_STRUCTURE_")
-            meshes.append(Mesh(structure=structure, size=size, columns=columns, vertices=vertices))
-        else:
-            voxel_columns.append(columns)
-            voxel_indices.append(
-                _indices(model.voxel_indices_ijk, len(columns), models.volume.volume_dimensions)
-            )
-    if not voxel_columns:
-        return Places(meshes, None)
-    shape = tuple(map(int, models.volume.volume_dimensions))
+def _columns(model: ElementTree.Element) -> Array:
+    return int(model.attrib["IndexOffset"]) + np.arange(int(model.attrib["IndexCount"]))
+
+
+def _mesh(model: ElementTree.Element) -> Mesh:
+    size = int(model.attrib["SurfaceNumberOfVertices"])
+    require_within("voxels in a volume", size)
+    return Mesh(
+        structure=model.attrib["BrainStructure"].removeprefix("CIFTI_STRUCTURE_"),
+        size=size,
+        vertices=_indices(model, "VertexIndices", (size,)).ravel(),
+        columns=_columns(model),
+    )
+
+
+def _voxel_block(axis: ElementTree.Element) -> VoxelBlock | None:
+    models = axis.findall("BrainModel[@ModelType='CIFTI_MODEL_TYPE_VOXELS']")
+    if not models:
+        return None
+    [volume] = axis.findall("Volume")
+    shape = tuple(map(int, volume.attrib["VolumeDimensions"].split(",")))
     require_within("voxels in a volume", prod(shape))
-    voxels = VoxelBlock(
+    matrix = volume.findtext("TransformationMatrixVoxelIndicesIJKtoXYZ", "")
+    return VoxelBlock(
         shape=shape,
-        affine=np.array(
-            models.volume.transformation_matrix_voxel_indices_ijk_to_xyz.matrix, dtype=np.float64
-        ),
-        columns=np.concatenate(voxel_columns),
-        indices=np.concatenate(voxel_indices),
+        affine=np.fromstring(matrix, sep=" ").reshape(4, 4),
+        indices=np.concatenate([_indices(model, "VoxelIndicesIJK", shape) for model in models]),
+        columns=np.concatenate([_columns(model) for model in models]),
     )
-    return Places(meshes, voxels)
 
 
-def read_dense_labels(image: Any) -> DenseLabels:
-    """From a nibabel image of a dlabel file."""
-    if _kinds(image) != [_LABELS, _DENSE]:
+def _places(axis: ElementTree.Element, n_columns: int) -> Places:
+    n_listed = sum(int(model.attrib["IndexCount"]) for model in axis.iter("BrainModel"))
+    if n_listed != n_columns:
+        cause = f"The header lists {n_listed:,} vertices and voxels, but there are values for {n_columns:,}"
+        raise InputError(cause, "Export the file again.")
+    surfaces = axis.findall("BrainModel[@ModelType='CIFTI_MODEL_TYPE_SURFACE']")
+    return Places([_mesh(model) for model in surfaces], _voxel_block(axis))
+
+
+def read_dense_labels(cifti: Cifti) -> DenseLabels:
+    """From a dlabel file."""
+    axes = cifti.axes()
+    if list(map(_kind, axes)) != ["LABELS", "BRAIN_MODELS"]:
         raise InputError("This CIFTI file holds no dense labels", "Give a .dlabel.nii as the atlas.")
-    maps = list(_index_maps(image)[0].named_maps)
+    table = axes[0].findall("NamedMap[1]/LabelTable/Label")
     return DenseLabels(
-        places=_places(image),
-        labels=np.nan_to_num(np.asarray(image.dataobj[0], dtype=np.float64)),
-        names={int(value): str(label.label) for value, label in maps[0].label_table.items()},
-        maps=tuple(str(each.map_name or "") for each in maps),
+        places=_places(axes[1], n_columns=cifti.values.shape[1]),
+        labels=np.nan_to_num(np.asarray(cifti.values[0], dtype=np.float64)),
+        names={int(label.attrib["Key"]): (label.text or "").strip() for label in table},
+        maps=_map_names(axes[0]),
     )
 
 
-def read_dense(image: Any) -> Dense:
-    """From a nibabel image of a dtseries or a dscalar file."""
-    kinds = _kinds(image)
-    if kinds not in ([_SERIES, _DENSE], [_MAPS, _DENSE]):
+def read_dense(cifti: Cifti) -> Dense:
+    """From a dtseries or a dscalar file."""
+    axes = cifti.axes()
+    if list(map(_kind, axes)) not in (["SERIES", "BRAIN_MODELS"], ["SCALARS", "BRAIN_MODELS"]):
         remedy = "Give a .ptseries.nii with --timeseries, and a .pconn.nii with --connectomes."
         raise InputError("This CIFTI file is neither a dtseries nor a dscalar", remedy)
-    require_within("frames", image.shape[0])
-    require_within("bytes of image data", prod(image.shape) * image.dataobj.dtype.itemsize)
-    rows = _index_maps(image)[0]
-    places = _places(image)
-    values = np.asanyarray(image.dataobj)
-    if kinds[0] == _MAPS:
-        return Dense(
-            places=places, values=values, maps=tuple(each.map_name or "" for each in rows.named_maps)
+    n_rows, n_columns = cifti.values.shape
+    require_within("frames", n_rows)
+    require_within("bytes of image data", n_rows * n_columns * cifti.values.dtype.itemsize)
+    maps = _map_names(axes[0])
+    if len(maps) not in (0, n_rows):
+        raise InputError(
+            f"The header names {len(maps)} maps, but there are {n_rows}", "Export the file again."
         )
-    seconds = float(rows.series_step) * 10.0**rows.series_exponent
-    is_timed = rows.series_unit == "SECOND" and seconds > 0
-    return Dense(places=places, values=values, tr=seconds if is_timed else None)
+    return Dense(
+        places=_places(axes[1], n_columns),
+        values=np.asanyarray(cifti.values),
+        maps=maps,
+        tr=_repetition_time(axes[0]),
+    )

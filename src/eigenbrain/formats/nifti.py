@@ -1,8 +1,6 @@
 """NIfTI images, in files or in memory: checked from the header, then streamed one volume at a time."""
 
-import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import prod
 from pathlib import Path
@@ -12,10 +10,10 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
+from eigenbrain.formats.cifti import Cifti
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.foreign import refuse_as_image
+from eigenbrain.formats.images import loaded
 from eigenbrain.limits import require_within
-from eigenbrain.options.in_memory import is_path
 
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 #: Those of fsaverage4. FreeSurfer stores a value for each vertex as a volume of one line.
@@ -95,7 +93,7 @@ class Image:
 def _check_format(image: Any) -> None:
     import nibabel
 
-    if is_cifti(image):
+    if isinstance(image, Cifti):
         remedy = "Dense files need a .dlabel.nii as --atlas; give parcellated series with --timeseries."
         raise InputError("This is a CIFTI file, not a volume", remedy)
     # NIfTI is a kind of Analyze. Other formats scale each volume or slice by a factor of its own.
@@ -160,40 +158,6 @@ def _files_of(image: Any) -> tuple[str, ...]:
     if parts[-1] is None or getattr(image.dataobj, "file_like", None) != parts[-1]:
         return ()
     return tuple(str(Path(part).absolute()) for part in parts)
-
-
-def file_of(source: Any) -> Path | None:
-    """A path; or the file that a nibabel image was loaded from, if its values are still those of the file."""
-    if is_path(source):
-        return Path(source)
-    file = getattr(getattr(source, "dataobj", None), "file_like", None)
-    return Path(file) if isinstance(file, str) else None
-
-
-def is_cifti(image: Any) -> bool:
-    """Whether a nibabel image is CIFTI."""
-    import nibabel
-
-    return isinstance(image, nibabel.Cifti2Image)
-
-
-@contextmanager
-def loaded(source: Any) -> Iterator[Any]:
-    """A block with the nibabel image of a path, or with one that was given. Failures name any file."""
-    import nibabel
-
-    if is_path(source):
-        logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # It prints the errors that it raises.
-        with opening(source, "an image"):
-            refuse_as_image(source)
-            yield nibabel.load(source)
-    elif isinstance(source, nibabel.spatialimages.SpatialImage) or is_cifti(source):
-        yield source
-    else:
-        cause = f"This {type(source).__name__} is no image that eigenbrain reads"
-        if isinstance(source, np.ndarray):
-            raise InputError(cause, "Give it a place in space, with nibabel.Nifti1Image(array, affine).")
-        raise InputError(cause, "Give a path, or a NIfTI or CIFTI image of nibabel's.")
 
 
 def open_image(source: Any) -> Image:

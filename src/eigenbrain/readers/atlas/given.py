@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.nifti import file_of, is_cifti
+from eigenbrain.formats.images import file_of
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.atlas.catalogue import ATLAS_NAMES, ATLASES, fetch
 
@@ -106,9 +106,11 @@ def given_atlas(atlas: Any) -> GivenAtlas:
 
 def is_surface_atlas(atlas: Any) -> bool:
     """Whether an atlas is a dlabel file, by its name or its class. Nothing is read or downloaded."""
+    import nibabel
+
     if is_path(atlas):
         return str(atlas).lower().endswith(".dlabel.nii")
-    return is_cifti(atlas)
+    return isinstance(atlas, nibabel.Cifti2Image)
 
 
 def atlas_space(atlas: Any) -> str | None:

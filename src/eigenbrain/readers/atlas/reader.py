@@ -8,8 +8,8 @@ from eigenbrain.data.atlas import Atlas
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.data.surface_atlas import SurfaceAtlas
-from eigenbrain.formats.cifti import DenseLabels, read_dense_labels
-from eigenbrain.formats.nifti import file_of, is_cifti, loaded
+from eigenbrain.formats.cifti import Cifti, DenseLabels, read_dense_labels
+from eigenbrain.formats.images import file_of, loaded
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.atlas.given import GivenAtlas, given_atlas
 from eigenbrain.readers.atlas.labels import surface_atlas, volume_atlas
@@ -36,7 +36,7 @@ def _renamed(atlas: Atlas | SurfaceAtlas, name: str | None, labels: Any) -> Desc
 def _unnamed(given: GivenAtlas) -> tuple[Atlas | SurfaceAtlas, DenseLabels | None]:
     """The atlas, with label values for names; and what else its file holds, if that is a dlabel."""
     with loaded(given.image) as image:
-        if not is_cifti(image):
+        if not isinstance(image, Cifti):
             return replace(volume_atlas(image), space=given.space), None
         dense = read_dense_labels(image)
         return replace(surface_atlas(dense), space=given.space), dense

@@ -7,7 +7,7 @@ from eigenbrain.errors import InputError
 from eigenbrain.formats.files import file_digest
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.readers.reading import Reading, Scan
-from eigenbrain.runtime import Arrays, cached_map
+from eigenbrain.runtime import Arrays, cached_map, parallel_map
 
 #: Gives a file's hash.
 Digest = Callable[[PathLike], str]
@@ -15,6 +15,10 @@ Digest = Callable[[PathLike], str]
 
 class Measuring(Protocol):
     """The work on one scan."""
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that it reads."""
 
     def key(self, digest: Digest) -> str:
         """A fingerprint of all that decides the result."""
@@ -40,6 +44,10 @@ def measure_images(
 
 def measure_scans(reading: Reading, work: Mapping[Scan, Measuring]) -> dict[Scan, Arrays]:
     """The measures of each scan. Those that fail become problems."""
+    # Hashing a large file takes longer than measuring it, so the workers share that too.
+    files = [file for each in work.values() for file in each.files if file not in reading.hashes]
+    digests = list(parallel_map(file_digest, [(file,) for file in files], "Checking images"))
+    reading.hashes.update(zip(files, digests))
     results = dict(zip(work, measure_images(list(work.values()), reading.digest)))
 
     def checked(scan: Scan) -> Arrays:

@@ -13,7 +13,8 @@ from typing import Any, Literal
 from eigenbrain.data.choices import Basis
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.bids_sidecars import Sidecar, read_sidecar, stem_of
-from eigenbrain.formats.nifti import Image, file_of, open_image
+from eigenbrain.formats.images import file_of
+from eigenbrain.formats.nifti import Image, open_image
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.spelling import flag
@@ -89,8 +90,6 @@ def sidecar_of(reading: Reading, file: Path | None) -> Sidecar:
 def open_scan(reading: Reading, source: Any) -> ScanFile:
     """Check a scan's header, and read its sidecar if that can matter."""
     image = open_image(source)
-    for file in image.files:
-        reading.digest(file)
     if image.frames == 1:
         return ScanFile(image, Sidecar((), {}))
     return ScanFile(image, sidecar_of(reading, file_of(source)))

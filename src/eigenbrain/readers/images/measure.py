@@ -28,11 +28,6 @@ _SKETCHED_FRAMES = 8
 Lookup = Callable[[Array], Array]
 
 
-def _contents(image: Image, digest: Digest) -> str:
-    files = [digest(file) for file in image.files]
-    return fingerprint(files, image.stored, image.affine, image.slope, image.intercept)
-
-
 def _has_signal(values: Array) -> Array:
     return np.asarray(np.isfinite(values) & (values != 0))
 
@@ -59,11 +54,28 @@ def _average_of_frames(image: Image, durations: Sequence[float]) -> Array:
 
 
 @dataclass(frozen=True, kw_only=True)
-class StaticScan:
-    """The measuring of a 3D scan, or of the average of a 4D scan's frames by their ``durations``."""
-
+class _VolumeScan:
     image: Image
     atlas: Atlas
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that it reads."""
+        return self.image.files
+
+    def key(self, digest: Digest) -> str:
+        """A fingerprint of the image and the atlas."""
+        image = self.image
+        contents = [digest(file) for file in self.files]
+        return fingerprint(
+            contents, image.stored, image.affine, image.slope, image.intercept, self.atlas.digest
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class StaticScan(_VolumeScan):
+    """The measuring of a 3D scan, or of the average of a 4D scan's frames by their ``durations``."""
+
     divisor: Divisor
     grid: VoxelGrid | None = None
     durations: tuple[float, ...] = (1.0,)
@@ -78,7 +90,7 @@ class StaticScan:
             self.grid and self.grid.digest,
             self.durations,
         )
-        return fingerprint("scan", _contents(self.image, digest), self.atlas.digest, settings, self.sketched)
+        return fingerprint(super().key(digest), settings, self.sketched)
 
     def measure(self) -> Arrays:
         """``values`` as regions x features, each region's ``coverage``, and any ``sketch`` and ``voxels``."""
@@ -128,15 +140,8 @@ class StaticScan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SeriesScan:
+class SeriesScan(_VolumeScan):
     """The measuring of a 4D scan as time series. Only one frame is in memory at a time."""
-
-    image: Image
-    atlas: Atlas
-
-    def key(self, digest: Digest) -> str:
-        """A fingerprint of all that decides the result."""
-        return fingerprint("series", _contents(self.image, digest), self.atlas.digest)
 
     def measure(self) -> Arrays:
         """``values`` as frames x regions, each region's ``coverage``, and a ``sketch``."""

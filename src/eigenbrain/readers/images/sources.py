@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from eigenbrain.errors import InputError
-from eigenbrain.formats.nifti import file_of, open_image
+from eigenbrain.formats.images import file_of, require_image
+from eigenbrain.formats.nifti import open_image
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.reading import Reading, Scan
 
@@ -77,6 +78,6 @@ def image_sources(reading: Reading) -> dict[Scan, Any]:
         return _collected(reading, images)
     if is_path(images) and not Path(images).is_file():
         return {scan: scan.place for scan in reading.files(images)}
-    open_image(images)  # It says so if this is no image at all.
+    require_image(images)
     remedy = f"Give a pattern with {{id}}, or in Python a list of images. {_STACK}"
     raise InputError("--images is one image, not one for each subject", remedy, file_of(images))

@@ -13,7 +13,7 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.names import numbered
 from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.nifti import file_of, loaded
+from eigenbrain.formats.images import file_of, require_image
 from eigenbrain.formats.stored import Stored
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.images.batch import measure_scans
@@ -29,13 +29,7 @@ _MEAN = ("mean",)
 
 
 def _work(reading: Reading, source: Any, atlas: SurfaceAtlas) -> DenseScan:
-    """Parsing a header is most of the work, so it waits for the workers."""
-    file = file_of(source)
-    if file:
-        reading.digest(file)
-    else:
-        with loaded(source):  # It refuses what is no image.
-            pass
+    require_image(source)
     return DenseScan(source=source, atlas=atlas, maps_are_frames=reading.options.frames is not None)
 
 

@@ -9,8 +9,9 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.digests import fingerprint
 from eigenbrain.errors import InputError
-from eigenbrain.formats.cifti import Dense, Mesh, Places, VoxelBlock, read_dense
-from eigenbrain.formats.nifti import file_of, is_cifti, loaded
+from eigenbrain.formats.cifti import Cifti, Dense, Mesh, Places, VoxelBlock, read_dense
+from eigenbrain.formats.images import file_of, loaded
+from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.images.batch import Digest
 from eigenbrain.readers.images.placement import LEAST_COVERAGE, Placement, region_coverage
 from eigenbrain.runtime import Arrays
@@ -75,11 +76,16 @@ class DenseScan:
     #: Whether a dscalar's maps were stated to be the frames of one scan.
     maps_are_frames: bool = False
 
+    @property
+    def files(self) -> tuple[str, ...]:
+        """Those that it reads."""
+        file = file_of(self.source)
+        return (str(file),) if file else ()
+
     def key(self, digest: Digest) -> str:
         """A fingerprint of all that decides the result."""
-        file = file_of(self.source)
-        if file:
-            contents = digest(file)
+        if is_path(self.source):
+            contents = digest(self.source)
         else:
             contents = fingerprint(np.asanyarray(self.source.dataobj), self.source.header.to_xml())
         return fingerprint("dense", contents, self.atlas.digest, self.maps_are_frames)
@@ -87,12 +93,13 @@ class DenseScan:
     def measure(self) -> Arrays:
         """``values`` as frames or maps x regions; the names of any ``maps``; and ``tr``, or 0."""
         with loaded(self.source) as image:
-            if not is_cifti(image):
+            if not isinstance(image, Cifti):
                 cause = "This is a volume, but the atlas is of surfaces"
                 raise InputError(cause, "Give dense CIFTI files, or an atlas of voxels.")
             dense = read_dense(image)
+            values = self._values(dense)
         return {
-            "values": self._values(dense),
+            "values": values,
             "maps": np.array(dense.maps, str),
             "tr": np.array(dense.tr or 0),
         }

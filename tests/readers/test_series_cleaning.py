@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import refusal, sheet, write
+from nilearn.signal import clean
 from scipy.interpolate import CubicSpline
 from scipy.signal import butter, detrend, sosfiltfilt
 from series_helpers import (
@@ -205,3 +206,18 @@ def test_a_model_that_censored_demands_censoring(tmp_path):
     options = files(tmp_path, confounds=fmriprep_table()[["csf", "white_matter"]])
     with pytest.raises(InputError, match="no displacement column"):
         Cohort.read(people, like=model, **options)
+
+
+@pytest.mark.parametrize(
+    "band", [{}, {"high_pass": 0.01}, {"low_pass": 0.1}, {"high_pass": 0.01, "low_pass": 0.1}]
+)
+def test_cleaning_is_nilearns(tmp_path, band):
+    table = fmriprep_table()
+    moved = np.isin(np.arange(120), [10, 30, 31, 32])
+    table["framewise_displacement"] = np.where(moved, 0.9, 0.1)
+    options = files(tmp_path, confounds=table)
+    cohort = Cohort.read(PEOPLE, **options, **band, tr=2, connectivity="covariance")
+    regressors = table[[*MODERN, "csf", "white_matter", "cosine00"]].to_numpy()
+    steps = {"filter": "butterworth" if band else False, "standardize": None, "t_r": 2, **band}
+    cleaned = clean(SERIES[0], confounds=regressors, sample_mask=np.flatnonzero(~moved), **steps)
+    np.testing.assert_allclose(cohort.data[0], np.cov(cleaned.T), atol=1e-9)

@@ -57,7 +57,7 @@ class Request:
         """Add the problems of the study that show before any imaging is read."""
         # Tables bring columns of their own, and confounds bring each scan's motion.
         may_gain_columns = any(
-            options.regional or options.confounds for options in self.source.inputs.values()
+            options.given(["regional", "confounds", "bids"]) for options in self.source.inputs.values()
         )
         check_plan(
             open_sheet(self.source),

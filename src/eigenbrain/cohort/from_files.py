@@ -20,6 +20,7 @@ from eigenbrain.formats.files import file_digest
 from eigenbrain.formats.layouts import IDS
 from eigenbrain.options.declaration import names_of
 from eigenbrain.options.source import Source
+from eigenbrain.readers.bids.reader import read_bids
 from eigenbrain.readers.connectomes.reader import read_connectomes
 from eigenbrain.readers.graphs import graph_sheet, read_graphs
 from eigenbrain.readers.images.reader import read_images
@@ -29,6 +30,7 @@ from eigenbrain.readers.timeseries.reader import read_series
 from eigenbrain.spelling import flag
 
 READERS: dict[str, Callable[[Reading], Loaded]] = {
+    "bids": read_bids,
     "images": read_images,
     "regional": read_regional,
     "timeseries": read_series,
@@ -41,6 +43,7 @@ _GIVES: dict[str, tuple[Kind, ...]] = {
     "connectomes": ("connectomes",),
     "timeseries": ("connectomes",),
     "images": ("regional", "connectomes"),
+    "bids": ("regional", "connectomes"),
     "graphs": ("graphs",),
 }
 

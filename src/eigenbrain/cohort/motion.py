@@ -1,6 +1,6 @@
 """Each scan's head motion and length, as columns of the sheet; and the limits on both."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.cohort.gathered import Gathered, LeftOut
 from eigenbrain.cohort.sessions import visit_names
+from eigenbrain.data.choices import Choice
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import Findings, InputError, listing
 from eigenbrain.options.source import Source
@@ -27,7 +28,7 @@ def _worst(measures: Iterable[Array | None], worse: np.ufunc) -> Array | None:
 
 def mean_displacement(inputs: Iterable[Input]) -> Array | None:
     """Each scan's mean displacement in millimetres; of several inputs, the largest."""
-    return _worst((getattr(measured, "mean_fd", None) for measured in inputs), np.fmax)
+    return _worst((measured.mean_fd for measured in inputs), np.fmax)
 
 
 def frames_kept(inputs: Iterable[Input]) -> Array | None:
@@ -75,6 +76,15 @@ def _frames_to_limit(gathered: Gathered) -> Array:
     return frames
 
 
+def _with_record(inputs: Mapping[str, Input], source: Source, left_out: LeftOut) -> dict[str, Input]:
+    """The limits join the record of the first input, and so the Methods text."""
+    limits = [source.limit_broken(np.inf, np.nan), source.limit_broken(np.nan, 0)]
+    counted = " or ".join(f"{limit} ({(left_out.reasons == limit).sum()})" for limit in limits if limit)
+    choice = Choice("Scans left out", counted, "stated", f"Scans were left out for {counted}.")
+    name, first = next(iter(inputs.items()))
+    return {**inputs, name: replace(first, choices=(*first.choices, choice))}
+
+
 def within_limits(gathered: Gathered, source: Source, findings: Findings) -> Gathered:
     """Without the scans that ``--max-mean-fd`` and ``--min-frames`` leave out."""
     if source.max_mean_fd is None and source.min_frames is None:
@@ -100,4 +110,5 @@ def within_limits(gathered: Gathered, source: Source, findings: Findings) -> Gat
     left_out = LeftOut(gathered.sheet.take(rows), reasons[rows])
     names = visit_names(gathered.sheet)
     findings.excluded += [(names[row], reasons[row]) for row in rows]
-    return replace(gathered.take(np.flatnonzero(is_kept)), left_out=left_out)
+    kept = gathered.take(np.flatnonzero(is_kept))
+    return replace(kept, inputs=_with_record(kept.inputs, source, left_out), left_out=left_out)

@@ -8,6 +8,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array, codes, natural_key
 from eigenbrain.cohort.copies import exact_copies, near_copies, signatures
+from eigenbrain.cohort.sessions import sessions_of
 from eigenbrain.cohort.visits import visit_groups
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.levels import level_key, spelling_key
@@ -58,6 +59,17 @@ def _duplicate_ids(sheet: Sheet, declared: Sequence[str], person: str | None) ->
             yield Problem(f"{cause} with different persons", _DECLARE, sheet.table.path, identifier)
 
 
+def _repeats_are_visits(sheet: Sheet, inputs: Mapping[str, Input]) -> bool:
+    """Whether the scans came from a BIDS folder, which says who is one person, and none is there twice."""
+    if not any(measured.description.entities for measured in inputs.values()):
+        return False
+    apart = [measured.places for measured in inputs.values() if measured.places is not None]
+    sessions = sessions_of(sheet)
+    if sessions is not None:
+        apart.append(sessions)
+    return len(set(zip(sheet.ids, *apart))) == len(sheet.ids)
+
+
 def _person_codes(ids: Array, declared: Sequence[str]) -> Array:
     names = [
         ("declared", name) if name else ("own", _bids_subject(identifier))
@@ -88,7 +100,8 @@ def require_no_repeats(
 ) -> Array:
     """``find_persons`` for what is certain: a repeated ID, and the same data twice."""
     declared = _declared(sheet, person)
-    findings.problems += _duplicate_ids(sheet, declared, person)
+    if person or not _repeats_are_visits(sheet, inputs):
+        findings.problems += _duplicate_ids(sheet, declared, person)
     persons = _person_codes(sheet.ids, declared)
     for rows, values in _scans_to_compare(inputs):
         for pair in exact_copies(values):
@@ -144,13 +157,20 @@ def _repeat_in_sheet(sheet: Sheet) -> Problem | None:
     return Problem(cause, _remedy(sheet), sheet.table.path)
 
 
-def _report_near_copies(sheet: Sheet, inputs: Mapping[str, Input], findings: Findings) -> None:
+def _report_near_copies(
+    sheet: Sheet, inputs: Mapping[str, Input], persons: Array, findings: Findings
+) -> None:
     """Refuse a very near copy, or many fairly near ones. A few of those could be twins, and are noted."""
     for rows, values in _scans_to_compare(inputs):
-        ratios = near_copies(values)
+        # A person's own visits are expected to be alike, so one of them stands for all.
+        _, firsts = np.unique(persons[rows], return_index=True)
+        firsts.sort()
+        ratios = near_copies(values if len(firsts) == len(rows) else values[firsts])
         if not ratios:
             continue
-        pairs = [sheet.ids[rows[list(pair)]].tolist() for pair in sorted(ratios, key=ratios.__getitem__)]
+        pairs = [
+            sheet.ids[rows[firsts[list(pair)]]].tolist() for pair in sorted(ratios, key=ratios.__getitem__)
+        ]
         are_many = len(pairs) >= max(_FEWEST_PAIRS, _SHARE_OF_SCANS * len(rows))
         if are_many or min(ratios.values()) < _VERY_NEAR:
             cause = f"Some scans are near copies of each other: {_examples(pairs)}"
@@ -184,5 +204,5 @@ def find_persons(sheet: Sheet, inputs: Mapping[str, Input], person: str | None, 
     if repeat:
         findings.problems.append(repeat)
     else:
-        _report_near_copies(sheet, inputs, findings)
+        _report_near_copies(sheet, inputs, persons, findings)
     return persons

@@ -10,12 +10,12 @@ from eigenbrain.data.participants import Sheet
 from eigenbrain.readers.reading import Scan
 
 SESSION = "session"
-_HEADINGS = (SESSION, "session_id", "ses", "visit")
+_HEADINGS = (SESSION, "session_id", "ses")
 
 
 def sessions_of(sheet: Sheet) -> Array | None:
     """Each row's session as text, if the sheet has a column for it."""
-    heading = sheet.first_named(*_HEADINGS)
+    heading = sheet.first_named(*_HEADINGS, "visit")
     if heading is None:
         return None
     return sheet.text(heading)
@@ -26,7 +26,7 @@ def with_sessions(sheet: Sheet, inputs: Sequence[tuple[Sequence[Scan], Array]]) 
 
     Each input comes as its scans, and the position among them of each row's scan, or -1.
     """
-    if sessions_of(sheet) is not None:
+    if sheet.first_named(*_HEADINGS):
         return sheet
     sessions = np.full(len(sheet.ids), "", dtype=object)
     for scans, positions in inputs:

@@ -32,6 +32,10 @@ class Cleaning:
     censored_gaps: bool = False
     #: The distinct repetition times that filters used, in seconds.
     repetition_times: tuple[float, ...] = ()
+    #: The tool that had denoised the series before they were read.
+    denoised_by: str | None = None
+    #: Whether any connectome rests on several runs.
+    joined_runs: bool = False
 
     @property
     def filters(self) -> bool:

@@ -1,6 +1,7 @@
 """The JSON files in which BIDS, and converters such as dcm2niix, describe a scan."""
 
 import json
+import re
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
@@ -12,6 +13,7 @@ from eigenbrain.options.declaration import PathLike
 
 #: A scan lies at most this far below its data set: subject, session and kind of scan.
 _DEEPEST = 4
+_CIFTI_KIND = re.compile(r"\.([dp](tseries|scalar|label|conn))$")
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,8 @@ class Sidecar:
 
 
 def stem_of(path: PathLike) -> str:
-    """A file's name without its extension, of which ``.nii.gz`` is one."""
-    return Path(Path(path).name.removesuffix(".gz")).stem
+    """A file's name without its extension, of which ``.nii.gz`` and ``.dtseries.nii`` are one each."""
+    return _CIFTI_KIND.sub("", Path(Path(path).name.removesuffix(".gz")).stem)
 
 
 def _inherited(path: Path) -> list[Path]:
@@ -60,9 +62,9 @@ def _inherited(path: Path) -> list[Path]:
 def read_sidecar(path: PathLike) -> Sidecar:
     """The sidecar beside a scan, over those that it inherits."""
     files = _inherited(Path(path))
-    beside = Path(path).with_name(f"{stem_of(path)}.json")
-    if beside.is_file():
-        files.append(beside)
+    # Older tools keep the kind of a CIFTI file in its sidecar's name.
+    beside = dict.fromkeys([Path(path).with_suffix(".json"), Path(path).with_name(f"{stem_of(path)}.json")])
+    files += [file for file in beside if file.is_file()]
     fields: dict[str, Any] = {}
     for file in files:
         with opening(file, "a JSON sidecar"):

@@ -24,6 +24,7 @@ _REGIONS = ("atlas", "atlas_labels")
 _COLUMNS = ("columns", "drop")
 #: The forms that an input can come in, each with the other options that apply to it.
 APPLICABLE = {
+    "bids": ("task", "space", "select", *_REGIONS, *_COLUMNS, "reference", *CLEANING_OPTIONS),
     "images": (*_REGIONS, "reference", "frames", *CLEANING_OPTIONS),
     "regional": (*_REGIONS, *_COLUMNS),
     "timeseries": (*_REGIONS, *_COLUMNS, "time_axis", "variable", *CLEANING_OPTIONS),
@@ -41,8 +42,11 @@ _CHOICES = {
 
 @dataclass(frozen=True, kw_only=True)
 class InputOptions:
-    """One input. Exactly one of the first five fields is set, unless its values came from memory."""
+    """One input. Exactly one of the first six fields is set, unless its values came from memory."""
 
+    bids: PathLike | None = option(
+        "An output folder of fMRIPrep, XCP-D or PETPrep.", panel="Inputs", metavar="DIR"
+    )
     images: Any = option(
         "NIfTI or dense CIFTI files, such as 'scans/{id}.nii.gz'.", panel="Inputs", metavar="PATTERN"
     )
@@ -69,6 +73,16 @@ class InputOptions:
     )
     atlas_labels: Any = option(
         "Region names: TSV, text, XML or a lookup table.", panel="Inputs", metavar="FILE"
+    )
+    task: str | None = option("The task to take from a BIDS folder.", panel="Inputs", metavar="LABEL")
+    space: str | None = option(
+        "The space to take from a BIDS folder. Default: that of the atlas.", panel="Inputs", metavar="LABEL"
+    )
+    select: Names | None = option(
+        "Other parts of BIDS file names to take, such as ses-1,acq-mb.",
+        panel="Inputs",
+        metavar="ENTITIES",
+        type="names",
     )
     columns: Names | None = option(
         "Only these columns are regions; * is a wildcard.", panel="Reading", metavar="PATTERNS", type="names"
@@ -170,9 +184,8 @@ class InputOptions:
 
     def check(self) -> None:
         """Refuse values that cannot work."""
-        files = {"regional": self.tables, "connectomes": [self.connectomes], "graphs": [self.graphs]}
-        for name in self.given(files):
-            if not all(map(is_path, files[name])):
+        for name in self.given(["bids", "regional", "connectomes", "graphs"]):
+            if not all(map(is_path, self.tables or [getattr(self, name)])):
                 raise InputError(f"{flag(name)} takes paths", "Give values in memory to Cohort.from_arrays.")
         for name in self.given(_CHOICES):
             require_choice(flag(name), str(getattr(self, name)), _CHOICES[name])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,16 @@ class Scan:
 
 
 @dataclass(frozen=True)
+class Companions:
+    """What a tool's output folder holds beside one run."""
+
+    confounds: str | None = None
+    #: Which frames the tool itself censored.
+    outliers: Array | None = None
+    mean_fd: float = np.nan
+
+
+@dataclass(frozen=True)
 class Loaded:
     """What a reader returns: an entry of ``data``, and of ``frames`` if known, for each scan."""
 
@@ -45,10 +55,16 @@ class Loaded:
     data: Any
     description: Description
     frames: Array | None = None
-    #: Fields that only some inputs have: the ``voxels`` of 3D images, and the ``mean_fd`` of connectomes.
+    #: Fields that only some inputs have: the ``voxels`` of 3D images, and ``mean_fd``.
     extras: Mapping[str, Any] = field(default_factory=dict)
     #: Columns of a table that are no regions, as text for each scan. They join the sheet.
     set_aside: Mapping[str, Array] = field(default_factory=dict)
+
+    def with_motion(self, mean_fd: Sequence[float]) -> Self:
+        """With each scan's mean framewise displacement, unless none is known."""
+        if np.isnan(mean_fd).all():
+            return self
+        return replace(self, extras={**self.extras, "mean_fd": np.array(mean_fd)})
 
     def as_input(self, choices: Sequence[Choice]) -> Input:
         """These values as an input, with the reader's record."""
@@ -73,6 +89,9 @@ class Reading:
     lacking: dict[str, str] = field(default_factory=dict)
     #: The shared options that turned out not to fit this input.
     declined: set[str] = field(default_factory=set)
+    #: In a tool's output folder: what lies beside each run, by its path; and the tool, if it denoised them.
+    companions: Mapping[str, Companions] = field(default_factory=dict)
+    denoised_by: str | None = None
     #: The rows that were reported as having no data, so that several tables report each once.
     _unmatched: set[int] = field(default_factory=set, init=False)
 
@@ -129,7 +148,7 @@ class Reading:
             items = [Item(name, f"{noun} {name} in memory", bids_tags(name)) for name in ids]
             return {scan: entries[scan.index] for scan in self.join(items, None, noun)}
         remedy = f"Give a list with one {noun} for each row of the sheet, or a dict by ID."
-        if not isinstance(given, Iterable) or hasattr(given, "columns"):
+        if not isinstance(given, Iterable) or isinstance(given, set) or hasattr(given, "columns"):
             raise InputError(f"One {type(given).__name__} was given for the whole cohort", remedy)
         entries = list(given)
         if len(entries) != len(self.sheet.ids):
@@ -189,7 +208,11 @@ class Reading:
             self.findings.notes.append(
                 f"{len(inexact)} IDs were matched one-to-one across spellings, such as {example}."
             )
-        strays = sorted(set(item_ids) - set(spelt.values()) - {""}, key=natural_key)
+        self.note_strays(set(item_ids) - set(spelt.values()) - {""})
+
+    def note_strays(self, ids: Iterable[str]) -> None:
+        """List the subjects who have data but are not in the sheet."""
+        strays = sorted(ids, key=natural_key)
         if strays:
             self.findings.notes.append(
                 f"Subjects with data but no row in the sheet ({len(strays)}): {listing(strays)}."
@@ -217,7 +240,7 @@ class Reading:
                 continue
             if not chosen:
                 self._report_unmatched(row, None, origin, noun)
-            elif len(chosen) > 1 and not self.source.person:
+            elif len(chosen) > 1 and not (self.source.person or self.options.bids):
                 cause = f"{len(chosen)} {noun}s match: {listing(items[index].place for index in chosen)}"
                 remedy = f"Keep one, or declare repeated scans with `--person {self.id_name}`."
                 self.findings.problems.append(Problem(cause, remedy, origin, identifier))

@@ -1,6 +1,6 @@
 """A symmetric matrix for each subject, on regions that all share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -13,21 +13,11 @@ from eigenbrain.features.connectivity import as_strengths, present_regions
 from eigenbrain.features.graphs import missing_pairs
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Connectomes(Input):
-    """``values`` has shape ``(subjects, regions, regions)``. A missing region is a row and column of NaN.
-
-    Attributes
-    ----------
-    mean_fd : ndarray of shape (n_subjects,) or None
-        Each scan's mean framewise displacement in millimetres, before censoring, where known.
-    """
-
-    mean_fd: Array | None = None
+    """``values`` has shape ``(subjects, regions, regions)``. A missing region is a row and column of NaN."""
 
     kinds = ("connectomes",)
     feature_headings = ("region", "other_region")
-    _by_row = (*Input._by_row, "mean_fd")
 
     def summary(self) -> str:
         return f"connectomes, {len(self.description.regions)} regions"

@@ -1,7 +1,11 @@
-"""Censoring, filtering and confound regression of regional series, through nilearn."""
+"""Censoring, filtering and confound regression of regional series.
 
-import warnings
+The steps and their order are those of ``nilearn.signal.clean``, which filters one region at a time, and which
+fails to bridge frame j if frame n - 1 - j is censored too.
+"""
+
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -16,6 +20,8 @@ from eigenbrain.spelling import flag
 
 #: With fewer degrees of freedom, chance alone gives correlations of a third.
 LEAST_FREEDOM = 10
+FILTER_ORDER = 5
+_EPSILON = np.finfo(np.float64).eps
 _MISSING_CODES = (-999, -9999)
 
 
@@ -85,11 +91,8 @@ def degrees_of_freedom(cleaning: Cleaning, kept: Array, regressors: Array | None
 
 
 def _bridged(values: Array, kept: Array) -> Array:
-    """Frames x columns, with a spline through the kept frames in place of the others.
-
-    nilearn means to do this before it filters, but misses frame j if frame n - 1 - j is censored too.
-    """
-    if kept.all() or not values.size:
+    """Frames x columns, with a spline through the kept frames in place of the others."""
+    if kept.all():
         return values
     from scipy.interpolate import CubicSpline
 
@@ -98,33 +101,61 @@ def _bridged(values: Array, kept: Array) -> Array:
     return bridged
 
 
+def _detrended(values: Array) -> Array:
+    ramp = np.arange(len(values)) - (len(values) - 1) / 2
+    centred = values - values.mean(0)
+    return np.asarray(centred - np.outer(ramp, ramp @ centred / (ramp @ ramp)))
+
+
+@cache
+def _butterworth(high_pass: float | None, low_pass: float | None, tr: float) -> Array:
+    from scipy.signal import butter
+
+    if high_pass and low_pass:
+        return np.asarray(butter(FILTER_ORDER, [high_pass, low_pass], "band", output="sos", fs=1 / tr))
+    kind = "high" if high_pass else "low"
+    return np.asarray(butter(FILTER_ORDER, high_pass or low_pass, kind, output="sos", fs=1 / tr))
+
+
+def _filtered(values: Array, cleaning: Cleaning, tr: float) -> Array:
+    from scipy.signal import sosfiltfilt
+
+    try:
+        return np.asarray(
+            sosfiltfilt(_butterworth(cleaning.high_pass, cleaning.low_pass, tr), values, axis=0)
+        )
+    except ValueError as error:
+        cause = f"The {len(values)} frames cannot be filtered ({error})"
+        raise InputError(cause, "Filters need longer scans.") from None
+
+
+def _residuals(series: Array, regressors: Array) -> Array:
+    from scipy.linalg import qr
+
+    centred = regressors - regressors.mean(0)
+    spread = centred.std(0, ddof=1)
+    basis, triangle, _ = qr(centred / np.where(spread < _EPSILON, 1, spread), mode="economic", pivoting=True)
+    basis = basis[:, np.abs(np.diagonal(triangle)) > 100 * _EPSILON]
+    return np.asarray(series - basis @ (basis.T @ series))
+
+
 def clean_series(
     series: Array, kept: Array, regressors: Array | None, cleaning: Cleaning, tr: float | None
 ) -> Array:
-    """The ``kept`` frames of a frames x regions series, cleaned. The values of the others change nothing."""
-    from nilearn.signal import clean
+    """The ``kept`` frames of a frames x regions series, cleaned. The values of the others change nothing.
 
-    # Frames censored at either end are cut, because a filter can only bridge between frames.
-    span = slice(int(kept.argmax()), len(kept) - int(kept[::-1].argmax()))
-    kept = kept[span]
+    Regressors are detrended and filtered with the series, so that regression brings nothing back.
+    """
+    n_regions = series.shape[1]
+    values = series
     if regressors is not None:
-        varying = varying_regions(regressors[span][kept])
-        regressors = _bridged(regressors[span][:, varying], kept) if varying.any() else None
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Notices about defaults that are all set here.
-            cleaned = clean(
-                _bridged(series[span], kept),
-                confounds=regressors,
-                sample_mask=None if kept.all() else np.flatnonzero(kept),
-                detrend=True,
-                standardize=None,
-                filter="butterworth" if cleaning.filters else False,
-                high_pass=cleaning.high_pass,
-                low_pass=cleaning.low_pass,
-                t_r=tr,
-            )
-    except ValueError as error:
-        cause = f"The {len(series)} frames cannot be cleaned ({error})"
-        raise InputError(cause, "Filters need longer scans.") from None
-    return np.asarray(cleaned)
+        values = np.hstack([series, regressors[:, varying_regions(regressors[kept])]])
+    if cleaning.filters and tr:
+        # Frames censored at either end are cut, because a filter can only bridge between frames.
+        span = slice(int(kept.argmax()), len(kept) - int(kept[::-1].argmax()))
+        values = _filtered(_detrended(_bridged(values[span], kept[span])), cleaning, tr)[kept[span]]
+    else:
+        values = _detrended(values[kept])
+    if values.shape[1] == n_regions:
+        return values
+    return _residuals(values[:, :n_regions], values[:, n_regions:])

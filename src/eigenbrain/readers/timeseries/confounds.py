@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
@@ -22,7 +22,7 @@ from eigenbrain.formats.titles import INDEX_WORDS
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.matching import loose, spellings
 from eigenbrain.readers.patterns import find_files
-from eigenbrain.readers.reading import Reading, Scan
+from eigenbrain.readers.reading import Companions, Reading, Scan
 from eigenbrain.readers.timeseries.files import read_series_file
 from eigenbrain.readers.timeseries.in_memory import as_stored
 from eigenbrain.readers.timeseries.indices import ramp_columns
@@ -136,7 +136,7 @@ def _displacement(table: _Columns) -> tuple[Array, Displacement]:
     return np.full(len(table.values), np.nan), "none"
 
 
-def mean_of_displacement(displacement: Array) -> float:
+def _mean_of(displacement: Array) -> float:
     """The mean over the frames that have a displacement, which the first has not."""
     later = displacement[1:]
     known = later[np.isfinite(later)]
@@ -182,7 +182,14 @@ def read_confounds(given: Any, cleaning: Cleaning, must_censor: bool = False) ->
         _require_values(regressors, names, later, "Choose others with --confound-columns.")
         # Differences between frames have no first value.
         regressors[0] = np.where(np.isfinite(regressors[0]), regressors[0], regressors[later.argmax()])
-        return Confounds(regressors, patterns, source, moved, settling, mean_of_displacement(displacement))
+        return Confounds(regressors, patterns, source, moved, settling, _mean_of(displacement))
+
+
+def read_mean_fd(path: str) -> float:
+    """The mean framewise displacement that a table of confounds or of motion gives; NaN if it gives none."""
+    with opening(path, "head motion"):
+        displacement, _ = _displacement(_read_columns(path))
+    return _mean_of(displacement)
 
 
 def _confound_paths(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, str]:
@@ -208,6 +215,16 @@ def _confound_paths(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, str]:
     return reading.each(scans, find)
 
 
+def _confounds_given(reading: Reading, scans: Sequence[Scan]) -> Mapping[Scan, Any]:
+    """Each scan's file or table."""
+    beside = {scan: reading.companions.get(scan.place, Companions()).confounds for scan in scans}
+    if all(beside.values()):
+        return beside
+    if is_path(reading.options.confounds):
+        return _confound_paths(reading, scans)
+    return _confounds_in_memory(reading, scans)
+
+
 def _confounds_in_memory(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, Any]:
     """For each scan, the table of its row."""
     # A row that lacks its series has been reported already.
@@ -230,8 +247,7 @@ def _treatment(confounds: Confounds) -> str:
 
 def scan_confounds(reading: Reading, scans: Sequence[Scan], cleaning: Cleaning) -> dict[Scan, Confounds]:
     """The confounds of every scan. All scans must be cleaned alike, or the cleaning would tell them apart."""
-    find = _confound_paths if is_path(reading.options.confounds) else _confounds_in_memory
-    given = find(reading, scans)
+    given = _confounds_given(reading, scans)
     must_censor = cleaning.censors_motion or reading.options.fd_limit is not None
     confounds = reading.each(list(given), lambda scan: read_confounds(given[scan], cleaning, must_censor))
     usual = Counter(map(_treatment, confounds.values())).most_common(1)[0][0]

@@ -1,5 +1,6 @@
 """The files of ``--timeseries``, as two-dimensional arrays that may still lie either way."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -101,10 +102,15 @@ def read_series_files(reading: Reading) -> dict[Scan, Stored]:
     pattern = str(reading.options.timeseries)
     if not has_placeholder(pattern):
         return _from_stack(reading, pattern)
+    return read_scan_files(reading, reading.files(pattern))
+
+
+def read_scan_files(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, Stored]:
+    """The array in each scan's own file."""
 
     def read(scan: Scan) -> Stored:
         stored = read_series_file(scan.place, reading.options.variable)
         reading.digest(scan.place)
         return _checked(stored)
 
-    return reading.each(reading.files(pattern), read)
+    return reading.each(scans, read)

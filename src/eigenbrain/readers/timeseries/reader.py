@@ -1,7 +1,9 @@
 """The reader of ``--timeseries``."""
 
 from eigenbrain.formats.stored import Stored
-from eigenbrain.readers.reading import Loaded, Reading
+from eigenbrain.options.in_memory import is_path
+from eigenbrain.readers.images.reader import read_scans
+from eigenbrain.readers.reading import Loaded, Reading, Scan
 from eigenbrain.readers.regions import common_regions, named_regions, record_regions, stated_regions
 from eigenbrain.readers.timeseries.axes import time_axes
 from eigenbrain.readers.timeseries.columns import oriented, region_columns
@@ -10,13 +12,18 @@ from eigenbrain.readers.timeseries.reduction import series_to_connectomes
 from eigenbrain.readers.timeseries.sides import find_sides
 from eigenbrain.readers.timeseries.timing import repetition_times
 
-__all__ = ["read_series", "series_to_connectomes"]
-
 
 def read_series(reading: Reading) -> Loaded:
-    """Find the axis of time and the regions in each file, then reduce each scan to its connectivity."""
+    """The connectivity of each scan."""
+    given = reading.options.timeseries
+    if is_path(given) and str(given).endswith(".dtseries.nii"):
+        return read_scans(reading, reading.files(given))
+    return stored_to_connectomes(reading, read_series_files(reading))
+
+
+def stored_to_connectomes(reading: Reading, stored: dict[Scan, Stored]) -> Loaded:
+    """Find the axis of time and the regions in each array, then reduce each scan. ``stored`` is emptied."""
     stated = stated_regions(reading, "connectomes")
-    stored = read_series_files(reading)
     times = repetition_times(reading, {scan: each.tr for scan, each in stored.items()})
     files = {scan: find_sides(stored.pop(scan)) for scan in list(stored)}
 

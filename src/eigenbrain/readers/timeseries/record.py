@@ -12,6 +12,7 @@ from eigenbrain.data.description import Description
 from eigenbrain.features.connectivity import PARTIAL_RIDGE
 from eigenbrain.readers.reading import Reading
 from eigenbrain.readers.regions import regions_phrase
+from eigenbrain.readers.timeseries.cleaning import FILTER_ORDER
 from eigenbrain.readers.timeseries.confounds import HEAD_RADIUS_MM
 from eigenbrain.readers.timeseries.timing import seconds_text
 
@@ -87,7 +88,10 @@ def _record_filter(reading: Reading, cleaning: Cleaning) -> None:
     details = band
     if cleaning.repetition_times:
         details += f"; repetition time {seconds_text(cleaning.repetition_times)}"
-    method = f"Series were detrended and passed through a Butterworth filter ({details}) with nilearn"
+    method = (
+        f"Series were detrended and passed both ways through a Butterworth filter of order {FILTER_ORDER}"
+    )
+    method += f" ({details})"
     if cleaning.censors_motion or cleaning.censored_gaps:
         method += ", with any censored frames bridged by a cubic spline"
     reading.record("Filter", band, _basis(reading, "high_pass", "low_pass"), f"{method}.")
@@ -98,7 +102,7 @@ def _record_confounds(reading: Reading, cleaning: Cleaning, n_regressors: Sequen
     if cleaning.filters:
         method = f"Confounds were filtered likewise and regressed out ({columns})."
     else:
-        method = f"Series were detrended, and confounds were regressed out with nilearn ({columns})."
+        method = f"Series were detrended, and confounds were regressed out ({columns})."
     value = columns
     if n_regressors:
         counts = " to ".join(map(str, sorted({min(n_regressors), max(n_regressors)})))
@@ -121,9 +125,16 @@ def record_making(
         _record_filter(reading, cleaning)
     if cleaning.confounds:
         _record_confounds(reading, cleaning, n_regressors)
-    if not cleaning.filters and not cleaning.confounds:
+    if cleaning.denoised_by:
+        method = f"The series had been denoised by {cleaning.denoised_by}, and were not cleaned again."
+        reading.record("Cleaning", f"by {cleaning.denoised_by}", "recognised", method)
+    elif not cleaning.filters and not cleaning.confounds:
         method = "The series were neither filtered nor adjusted for confounds here."
         reading.record("Cleaning", "none", _basis(reading), method)
     kind = str(description.connectivity)
+    if cleaning.joined_runs:
+        treatment = "centred" if kind == "covariance" else "standardised"
+        method = f"The runs of a session were each {treatment}, and then concatenated."
+        reading.record("Runs joined", f"each {treatment}, then concatenated", "default", method)
     method = f"Connectivity was the {_MEASURES[kind]} between the series of {regions_phrase(description)}."
     reading.record("Connectivity", kind, _basis(reading, "connectivity"), method)

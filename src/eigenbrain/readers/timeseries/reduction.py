@@ -1,5 +1,6 @@
 """Regional time series, from files or from images, to connectomes."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,36 +9,29 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.cleaning import Cleaning
 from eigenbrain.data.description import Description
-from eigenbrain.errors import InputError, Problem
-from eigenbrain.features.connectivity import LARGEST_VALUE, connectivity_of
-from eigenbrain.features.gaps import usable_parts
+from eigenbrain.errors import Findings, InputError, Problem
 from eigenbrain.formats.stored import Stored
 from eigenbrain.limits import require_within
-from eigenbrain.readers.reading import Loaded, Reading, Scan
-from eigenbrain.readers.timeseries.cleaning import (
-    LEAST_FREEDOM,
-    clean_series,
-    cleaning_for,
-    degrees_of_freedom,
-    require_filterable,
-    with_gaps_marked,
-)
+from eigenbrain.readers.reading import Companions, Loaded, Reading, Scan
+from eigenbrain.readers.timeseries.cleaning import cleaning_for
 from eigenbrain.readers.timeseries.confounds import Confounds, scan_confounds
 from eigenbrain.readers.timeseries.record import Censored, record_making
+from eigenbrain.readers.timeseries.runs import Cleaned, Run, clean_run, joined_connectivity
 from eigenbrain.runtime import blas_threads
-
-LEAST_FRAMES = 5
 
 
 @dataclass(frozen=True)
 class _Reduced:
-    """One scan's connectivity, with the number of frames that it rests on and of those censored."""
+    """One scan's connectivity, with the runs and the number of frames that it rests on."""
 
     matrix: Array
+    runs: Sequence[Run]
     n_kept: int
-    n_moved: int
-    n_settling: int
     n_with_gaps: int
+
+    @property
+    def confounds(self) -> list[Confounds]:
+        return [run.confounds for run in self.runs if run.confounds]
 
 
 def _connectivity_kind(reading: Reading) -> str:
@@ -46,68 +40,75 @@ def _connectivity_kind(reading: Reading) -> str:
     return reading.options.connectivity or trained.connectivity or default
 
 
-def _too_little_freedom(
-    cleaning: Cleaning, frames: Array, regressors: Array | None, freedom: float
-) -> Problem:
-    steps = ["detrending"]
-    remedies = []
-    if not frames.all():
-        steps.insert(0, f"censoring {(~frames).sum()}")
-    if cleaning.filters:
-        steps.append("the filter")
-        remedies.append("widen the band (--high-pass, --low-pass)")
-    if regressors is not None:
-        steps.append(f"{regressors.shape[1]} regressors")
-        remedies.append("take fewer --confound-columns")
-        if not frames.all():
-            remedies.append("raise --fd-limit")
-    cause = (
-        f"Of {len(frames)} frames, about {max(0, int(freedom))} degrees of freedom are left after "
-        f"{', '.join(steps[:-1])} and {steps[-1]}; connectivity needs {LEAST_FREEDOM}"
-    )
-    return Problem(cause, ", or ".join(remedies).capitalize())
+def _without_outliers(series: Array, outliers: Array | None) -> Array:
+    """A denoised series without the frames that its tool censored, which may only be interpolated."""
+    if outliers is None or len(series) == (~outliers).sum():
+        return series
+    if len(series) != len(outliers):
+        cause = f"The series has {len(series)} frames, and its file of outliers {len(outliers)}"
+        raise InputError(cause, "Give files from one run of the tool.")
+    return np.asarray(series[~outliers])
 
 
-def _reduce(
-    series: Array, confounds: Confounds | None, cleaning: Cleaning, tr: float | None, kind: str
-) -> _Reduced | Problem:
-    """One scan's connectivity, or why the scan has none."""
-    if len(series) < LEAST_FRAMES:
-        raise InputError(
-            f"The series has only {len(series)} frames", f"Connectivity needs {LEAST_FRAMES} or more."
+def _runs(reading: Reading, series: Mapping[Scan, Stored], cleaning: Cleaning) -> dict[Scan, Run]:
+    confounds = scan_confounds(reading, list(series), cleaning) if cleaning.confounds else {}
+
+    def run_of(scan: Scan) -> Run:
+        companions = reading.companions.get(scan.place, Companions())
+        return Run(
+            series=_without_outliers(series[scan].values, companions.outliers),
+            tr=reading.options.tr or series[scan].tr,
+            confounds=confounds.get(scan),
+            mean_fd=confounds[scan].mean_fd if confounds else companions.mean_fd,
         )
-    require_filterable(cleaning, tr)
-    kept = confounds.kept if confounds else np.ones(len(series), dtype=bool)
-    if len(kept) != len(series):
-        cause = f"The series has {len(series)} frames, and its confounds {len(kept)}"
-        raise InputError(cause, "Give matching files.")
-    if kept.sum() < LEAST_FRAMES:
-        return Problem("Too few frames are left after censoring", "Raise --fd-limit")
 
-    series = with_gaps_marked(np.where(kept[:, None], series, np.nan) if confounds else series)
-    if (np.abs(series) > LARGEST_VALUE).any():
-        raise InputError("The series holds infinite values", "Export it again.")
-    frames, regions = usable_parts(series, kept)
-    if regions.sum() < 2 or frames.sum() < LEAST_FRAMES:
-        return Problem("Nearly every region is constant or has gaps", "Check the file")
-    if not regions.all():
-        series = series[:, regions]
+    return reading.each(list(confounds or series), run_of)
 
-    if confounds or cleaning.filters:
-        regressors = confounds.regressors if confounds else None
-        freedom = degrees_of_freedom(cleaning, frames, regressors, tr)
-        if freedom < LEAST_FREEDOM:
-            return _too_little_freedom(cleaning, frames, regressors, freedom)
-        series = clean_series(series, frames, regressors, cleaning, tr)
-    elif not frames.all():
-        series = series[frames]
+
+def _by_scan(runs: Mapping[Scan, Run]) -> dict[Scan, dict[Scan, Run]]:
+    """The runs that share a row and an index, under the first of them."""
+    groups: dict[tuple[int, int], dict[Scan, Run]] = defaultdict(dict)
+    for scan, run in runs.items():
+        groups[scan.row, scan.index][scan] = run
+    return {next(iter(group)): group for group in groups.values()}
+
+
+def _mean_fd(runs: Sequence[Run]) -> float:
+    return float(np.average([run.mean_fd for run in runs], weights=[len(run.kept) for run in runs]))
+
+
+def _reduce(reading: Reading, runs: Mapping[Scan, Run], cleaning: Cleaning, kind: str) -> _Reduced | Problem:
+    """One scan's connectivity from those of its runs that are usable, or why it has none."""
+    cleaned: dict[Scan, Cleaned] = {}
+    failures: dict[Scan, Problem] = {}
+    for scan, run in runs.items():
+        failed = Findings()
+        with failed.collecting(scan.place):
+            outcome = clean_run(run, cleaning)
+        failed.raise_problems()
+        if isinstance(outcome, Problem):
+            failures[scan] = outcome
+        else:
+            cleaned[scan] = outcome
+    if not cleaned:
+        return _unless_left_out(reading, list(runs.values()), next(iter(failures.values())))
+    for scan, failure in failures.items():
+        reading.findings.notes.append(f"The run {scan.place} was not used. {failure.written_cause}.")
     return _Reduced(
-        matrix=connectivity_of(series, regions, kind),
-        n_kept=len(series),
-        n_moved=int(confounds.moved.sum()) if confounds else 0,
-        n_settling=int(confounds.settling.sum()) if confounds else 0,
-        n_with_gaps=int((kept & ~frames).sum()),
+        matrix=joined_connectivity(list(cleaned.values()), kind),
+        runs=[runs[scan] for scan in cleaned],
+        n_kept=sum(len(each.series) for each in cleaned.values()),
+        n_with_gaps=sum(each.n_with_gaps for each in cleaned.values()),
     )
+
+
+def _unless_left_out(reading: Reading, runs: Sequence[Run], failure: Problem) -> _Reduced | Problem:
+    """A scan that a limit on motion or length will leave out of the cohort needs no connectivity."""
+    n_kept = sum(int(run.kept.sum()) for run in runs)
+    if not reading.source.limit_broken(_mean_fd(runs), n_kept):
+        return failure
+    n_regions = runs[0].series.shape[1]
+    return _Reduced(np.full((n_regions, n_regions), np.nan), runs, n_kept, 0)
 
 
 def _usable(reading: Reading, outcomes: Mapping[Scan, _Reduced | Problem]) -> dict[Scan, _Reduced]:
@@ -122,59 +123,51 @@ def _usable(reading: Reading, outcomes: Mapping[Scan, _Reduced | Problem]) -> di
     return reduced
 
 
-def _as_done(
-    cleaning: Cleaning, confounds: Sequence[Confounds], times: Sequence[float | None], censored: Censored
-) -> Cleaning:
+def _as_done(cleaning: Cleaning, reduced: Sequence[_Reduced], censored: Censored) -> Cleaning:
     """The cleaning that was asked for, with what really happened."""
+    confounds = [each for scan in reduced for each in scan.confounds]
+    times = {float(run.tr) for scan in reduced for run in scan.runs if run.tr and cleaning.filters}
     return replace(
         cleaning,
         regressors=tuple(dict.fromkeys(pattern for each in confounds for pattern in each.patterns)),
         displacement=confounds[0].displacement if confounds else None,
         censored_settling=any(censored.settling),
         censored_gaps=any(censored.with_gaps),
-        repetition_times=tuple(sorted({float(tr) for tr in times if tr and cleaning.filters})),
+        repetition_times=tuple(sorted(times)),
+        joined_runs=any(len(scan.runs) > 1 for scan in reduced),
     )
 
 
 def series_to_connectomes(
     reading: Reading, series: Mapping[Scan, Stored], description: Description
 ) -> Loaded:
-    """Clean frames x regions series, and reduce each to its connectivity."""
+    """Clean frames x regions series, and reduce each scan to its connectivity.
+
+    Series that share a row and an index are the runs of one scan.
+    """
     require_within("bytes of array data", 8 * len(series) * len(description.regions) ** 2)
     kind = _connectivity_kind(reading)
     cleaning = cleaning_for(reading.options, reading.like.cleaning if reading.like else None)
-    times = {scan: reading.options.tr or stored.tr for scan, stored in series.items()}
-    confounds = scan_confounds(reading, list(series), cleaning) if cleaning.confounds else {}
-
-    def reduce(scan: Scan) -> _Reduced | Problem:
-        return _reduce(series[scan].values, confounds.get(scan), cleaning, times[scan], kind)
-
-    def reduce_or_pass_over(scan: Scan) -> _Reduced | Problem:
-        outcome = reduce(scan)
-        n_kept = int(confounds[scan].kept.sum()) if confounds else len(series[scan].values)
-        mean_fd = confounds[scan].mean_fd if confounds else np.nan
-        if isinstance(outcome, Problem) and reading.source.limit_broken(mean_fd, n_kept):
-            # The cohort leaves such a scan out, and so needs no matrix of it.
-            return _Reduced(np.full(description.shape, np.nan), n_kept, 0, 0, 0)
-        return outcome
-
+    cleaning = replace(cleaning, denoised_by=reading.denoised_by)
+    scans = _by_scan(_runs(reading, series, cleaning))
     with blas_threads(1):
-        reduced = _usable(reading, reading.each(list(confounds or series), reduce_or_pass_over))
+        outcomes = reading.each(list(scans), lambda scan: _reduce(reading, scans[scan], cleaning, kind))
+    usable = _usable(reading, outcomes)
+    reduced = list(usable.values())
     censored = Censored(
-        moved=[each.n_moved for each in reduced.values()],
-        settling=[each.n_settling for each in reduced.values()],
-        with_gaps=[each.n_with_gaps for each in reduced.values()],
+        moved=[sum(int(each.moved.sum()) for each in scan.confounds) for scan in reduced],
+        settling=[sum(int(each.settling.sum()) for each in scan.confounds) for scan in reduced],
+        with_gaps=[scan.n_with_gaps for scan in reduced],
     )
-    used = [confounds[scan] for scan in reduced if scan in confounds]
     description = replace(
         description,
         connectivity=kind,
-        cleaning=_as_done(cleaning, used, [times[scan] for scan in reduced], censored),
+        cleaning=_as_done(cleaning, reduced, censored),
         matrices="covariance" if kind == "covariance" else "correlation",
     )
-    record_making(reading, description, censored, [each.regressors.shape[1] for each in used])
-    matrices = np.array([each.matrix for each in reduced.values()])
-    frames = np.array([each.n_kept for each in reduced.values()], dtype=np.float64)
-    mean_fd = np.array([each.mean_fd for each in used])
-    extras = {} if np.isnan(mean_fd).all() else {"mean_fd": mean_fd}
-    return Loaded(list(reduced), matrices, description, frames, extras=extras)
+    n_regressors = [each.regressors.shape[1] for scan in reduced for each in scan.confounds]
+    record_making(reading, description, censored, n_regressors)
+    matrices = np.array([scan.matrix for scan in reduced])
+    frames = np.array([scan.n_kept for scan in reduced], dtype=np.float64)
+    loaded = Loaded(list(usable), matrices, description, frames)
+    return loaded.with_motion([_mean_fd(scan.runs) for scan in reduced])

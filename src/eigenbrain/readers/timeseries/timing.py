@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from eigenbrain.errors import listing
 from eigenbrain.formats.bids_sidecars import read_sidecar
-from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.reading import Reading, Scan
 
 
@@ -16,14 +16,21 @@ def seconds_text(seconds: Collection[float]) -> str:
     return f"{min(seconds):.4g} to {max(seconds):.4g} s"
 
 
+def _in_sidecar(reading: Reading, scan: Scan) -> tuple[float, ...]:
+    if not Path(scan.place).is_file():  # It is in memory, or an entry of a stack.
+        return ()
+    sidecar = read_sidecar(scan.place)
+    for file in sidecar.files:
+        reading.digest(file)
+    return sidecar.seconds("RepetitionTime") or ()
+
+
 def repetition_times(reading: Reading, in_headers: Mapping[Scan, float | None]) -> dict[Scan, float | None]:
     """Each scan's repetition time: from its BIDS sidecar, else from its header. ``--tr`` overrides both."""
     times = dict(in_headers)
-    if reading.options.tr or not is_path(reading.options.timeseries):
+    if reading.options.tr:
         return times
-    sidecars = reading.each(
-        list(times), lambda scan: read_sidecar(scan.place).seconds("RepetitionTime") or ()
-    )
+    sidecars = reading.each(list(times), lambda scan: _in_sidecar(reading, scan))
     sources = set()
     overruled = []
     for scan, in_header in in_headers.items():

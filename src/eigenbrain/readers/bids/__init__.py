@@ -1,0 +1,1 @@
+"""The reader of ``--bids``: the output folders of fMRIPrep, XCP-D and PETPrep."""

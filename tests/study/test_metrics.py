@@ -154,6 +154,7 @@ def test_weighted_auc_with_ties():
     held_out = HeldOut(
         scores=by_class,
         estimates=by_class,
+        guesses=by_class[..., :1],
         observed=labels,
         groups=np.zeros((1, 40)),
         weights=weights,

@@ -7,6 +7,7 @@ from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.options.declaration import Names, PathLike, documents, picked
 from eigenbrain.options.plan import Plan, Workers
 from eigenbrain.options.source import Source
+from eigenbrain.options.splitter import split_option
 from eigenbrain.runtime import running
 from eigenbrain.storage.results import ResultFolder
 from eigenbrain.study.design import make_design
@@ -54,7 +55,11 @@ def evaluate(
     covariates: Names | None = None,
     regress: bool = False,
     harmonise: bool = False,
-    cv: str = "5x5",
+    prevalence: float | None = None,
+    threshold: str | float | None = None,
+    cv: Any = "5x5",
+    by: Names | None = None,
+    learning_curve: bool = False,
     permutations: int = 0,
     seed: int = 0,
     jobs: int | None = None,
@@ -85,6 +90,9 @@ def evaluate(
     ``models`` may be a dict that holds your own scikit-learn estimators or pipelines, such as
     ``{"auto": "auto", "mine": pipeline}``. They get the same folds, intervals and report.
 
+    ``cv`` may also be a scikit-learn splitter, which is given the persons as ``groups``, or an iterable of
+    (training rows, test rows) that count the rows of ``cohort``.
+
     Examples
     --------
     >>> from eigenbrain.simulate import simulate_regional
@@ -94,6 +102,7 @@ def evaluate(
     >>> result.metrics["models"]["glrt"]["auc"] > 0.8
     True
     """
+    cv = split_option(cv)
     plan = Plan(person=person, **picked(Plan, locals()))
     design = make_design(cohort, plan)
     if out is None:

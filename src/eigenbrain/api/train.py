@@ -32,6 +32,8 @@ def train(
     covariates: Names | None = None,
     regress: bool = False,
     harmonise: bool = False,
+    prevalence: float | None = None,
+    threshold: str | float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     out: PathLike | None = None,

@@ -20,6 +20,8 @@ from eigenbrain.limits import require_within
 
 #: Ages are capped as 89+, and assays as >1700.
 _BOUND = re.compile(r"(?:[<>]=?|[≤≥])\s*([\d.,]+)|([\d.,]+)\s*\+")
+#: Of several in a row, the last joins and the others end a name, as in MCI++AD.
+_MERGING_PLUS = re.compile(r"(?<=.)\+(?=\s*[^+\s])")
 
 
 def _bound_as_number(cell: str) -> str:
@@ -113,9 +115,17 @@ class Sheet:
             raise InputError(cause, f"Its classes are {listing(classes, 20)}.", self.table.path)
         return spelling
 
+    def classes_named(self, label: str, name: object) -> tuple[str, ...]:
+        """The one class of a name, or those that ``B+C`` merges. A class that itself holds a plus wins."""
+        classes = sorted(set(self.categories(label)) - {""})
+        parts = [part.strip() for part in _MERGING_PLUS.split(str(name))]
+        if closest_level(str(name), classes) is not None:
+            parts = [str(name)]
+        return tuple(dict.fromkeys(self.class_named(label, part) for part in parts))
+
     def unlabelled(self, label: str, classes: Sequence[str]) -> dict[int, str]:
         """The rows that have no label, or one outside ``classes``, each with the reason."""
-        wanted = {self.class_named(label, name) for name in classes}
+        wanted = {member for name in classes for member in self.classes_named(label, name)}
         reasons = {}
         for row, value in enumerate(self.categories(label)):
             if not value:

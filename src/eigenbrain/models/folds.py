@@ -22,3 +22,30 @@ def assign_folds(strata: Array, persons: Array, n_folds: int, seed: int | list[i
     folds = np.empty(len(order), dtype=np.intp)
     folds[order] = np.arange(len(order)) % n_folds
     return np.take(folds, persons)
+
+
+def assign_folds_within_sites(
+    strata: Array, persons: Array, sites: Array, n_folds: int, seed: int | list[int] = 0
+) -> Array:
+    """``assign_folds``, with each site's strata held out in the same folds as far as their sizes allow.
+
+    A fold that takes a site's patients but not its controls leaves a training set in which the site means
+    "control". Where scans show their site, that pushes every figure below chance.
+    """
+    generator = np.random.default_rng(seed)
+    persons = codes(persons)
+    kinds = np.unique(strata_held(strata, persons), axis=0, return_inverse=True)[1].ravel()
+    sites = codes(sites)[np.unique(persons, return_index=True)[1]]
+    sizes = np.zeros((kinds.max() + 1, n_folds))
+    folds = np.empty(len(kinds), dtype=np.intp)
+    for site in generator.permutation(np.unique(sites)):
+        of_site = np.zeros(n_folds)
+        for kind in np.unique(kinds[sites == site]):
+            members = generator.permutation(np.flatnonzero((sites == site) & (kinds == kind)))
+            # First the folds that have fewest of this stratum; of those, the ones with most of this site.
+            turns = np.lexsort((generator.random(n_folds), sizes.sum(0), -of_site, sizes[kind]))
+            folds[members] = np.resize(turns, len(members))
+            dealt = np.bincount(folds[members], minlength=n_folds)
+            sizes[kind] += dealt
+            of_site += dealt
+    return np.take(folds, persons)

@@ -10,10 +10,17 @@ from scipy.special import expit
 from eigenbrain.arrays import Array
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import listing
-from eigenbrain.models.heads.classes import fit_class_head, plain_class_head, stack_classes
+from eigenbrain.models.heads.classes import ClassHead, fit_class_head, plain_class_head, stack_classes
 from eigenbrain.models.heads.continuous import fit_continuous_head, plain_continuous_head, stack_continuous
 from eigenbrain.models.heads.linear import Head, HeadSettings
 from eigenbrain.models.heads.ordered import fit_ordered_head
+from eigenbrain.models.heads.thresholds import (
+    Threshold,
+    at_aim,
+    at_prevalence,
+    calling_from,
+    describe_threshold,
+)
 from eigenbrain.models.targets import (
     LEAST_A_CLASS,
     LEAST_FOR_SCORES,
@@ -32,6 +39,11 @@ class Outcome(ABC):
     kind: ClassVar[OutcomeKind]
     #: Its heading in the sheet; None for an estimator that was fitted on arrays.
     column: str | None
+
+    @property
+    def population(self) -> Array | None:
+        """The share of each class where the model is to be used, if that was stated."""
+        return None
 
     @abstractmethod
     def values(self, sheet: Sheet) -> Array:
@@ -94,6 +106,10 @@ class Outcome(ABC):
     def describe(self) -> str:
         """What is predicted, in a few words."""
 
+    def describe_use(self, head: Any = None) -> list[str]:
+        """Sentences on a stated prevalence and threshold; with a fitted head, on its own threshold."""
+        return []
+
 
 @record("classes")
 class Classes(Outcome):
@@ -103,12 +119,31 @@ class Classes(Outcome):
     positive: int | None = None
     controls: int | None = None
     column: str | None = None
+    #: The labels of the sheet that each merged class stands for.
+    merged: dict[str, tuple[str, ...]] | None = None
+    #: Of two classes: the share of the positive one in the population, and when it is called.
+    prevalence: float | None = None
+    threshold: Threshold | None = None
 
     kind: ClassVar[OutcomeKind] = "classes"
 
-    def values(self, sheet: Sheet) -> Array:
+    @property
+    def positions(self) -> dict[Any, int]:
+        """The class (from 0) of each label that a sheet may hold."""
         positions = {name: position for position, name in enumerate(self.names)}
-        return np.array([positions[name] for name in sheet.levels_as(str(self.column), self.names)])
+        for name, labels in (self.merged or {}).items():
+            positions |= dict.fromkeys(labels, positions[name])
+        return positions
+
+    @property
+    def population(self) -> Array | None:
+        if self.prevalence is None:
+            return None
+        return np.where(np.arange(2) == self.positive, self.prevalence, 1 - self.prevalence)
+
+    def values(self, sheet: Sheet) -> Array:
+        positions = self.positions
+        return np.array([positions[name] for name in sheet.levels_as(str(self.column), list(positions))])
 
     def targets(self, values: Array, persons: Array) -> ClassTargets:
         return ClassTargets(values, persons, n_classes=len(self.names), controls=self.controls)
@@ -118,8 +153,30 @@ class Classes(Outcome):
         name = self.names[sizes.argmin()]
         return f"the class {name} has {sizes.min()} persons to train on, too few (it needs {LEAST_A_CLASS})"
 
+    def _for_use(self, head: ClassHead, held_out: Array | None, targets: ClassTargets) -> ClassHead:
+        """A head at the stated prevalence and threshold. An aim needs the scores that it was fitted on."""
+        if self.population is not None:
+            head = at_prevalence(head, self.population)
+        if self.threshold is None or self.positive is None:
+            return head
+        if self.threshold.aim == "probability":
+            return calling_from(head, self.positive, self.threshold.value)
+        if held_out is None:
+            return head
+        return at_aim(head, self.threshold, self.positive, held_out, targets)
+
+    def _fit_members(
+        self,
+        plain: ClassHead,
+        held_out: Array,
+        estimates_targets: Sequence[bool],
+        targets: ClassTargets,
+        settings: HeadSettings,
+    ) -> ClassHead:
+        return fit_class_head(plain, held_out, estimates_targets, targets, settings)
+
     def plain_head(self, targets: Any, settings: HeadSettings) -> Head:
-        return plain_class_head(targets, settings)
+        return self._for_use(plain_class_head(targets, settings), None, targets)
 
     def fit_head(
         self,
@@ -129,10 +186,11 @@ class Classes(Outcome):
         targets: Any,
         settings: HeadSettings,
     ) -> Head:
-        return fit_class_head(plain, held_out, estimates_targets, targets, settings)
+        head = self._fit_members(plain, held_out, estimates_targets, targets, settings)
+        return self._for_use(head, held_out, targets)
 
     def stack(self, plain: Any, held_out: Array, targets: Any) -> Head:
-        return stack_classes(plain, held_out, targets)
+        return self._for_use(stack_classes(plain, held_out, targets), held_out, targets)
 
     def observed_columns(self, values: Array) -> dict[str, Any]:
         return {"label": np.take(self.names, values)}
@@ -169,7 +227,24 @@ class Classes(Outcome):
         summary: dict[str, Any] = {"outcome": self.kind, "classes": list(self.names)}
         if self.positive is not None:
             summary["positive"] = self.names[self.positive]
+        if self.prevalence is not None:
+            summary["prevalence"] = self.prevalence
+        if self.threshold is not None:
+            summary["threshold"] = {"aim": self.threshold.aim, "value": self.threshold.value}
         return summary
+
+    def describe_use(self, head: Any = None) -> list[str]:
+        if self.positive is None:
+            return []
+        name = self.names[self.positive]
+        sentences = []
+        if self.prevalence is not None:
+            sentences.append(f"Probabilities are for a population with {100 * self.prevalence:g}% {name}.")
+        if self.threshold is not None:
+            sentences.append(describe_threshold(self.threshold, head, self.positive, name))
+        elif self.prevalence is not None:
+            sentences.append("A subject is called the more probable class there.")
+        return sentences
 
     def describe(self) -> str:
         return listing(self.names)
@@ -186,14 +261,14 @@ class OrderedClasses(Classes):
 
     kind: ClassVar[OutcomeKind] = "ordered"
 
-    def fit_head(
+    def _fit_members(
         self,
-        plain: Any,
+        plain: ClassHead,
         held_out: Array,
         estimates_targets: Sequence[bool],
-        targets: Any,
+        targets: ClassTargets,
         settings: HeadSettings,
-    ) -> Head:
+    ) -> ClassHead:
         return fit_ordered_head(plain, held_out, estimates_targets, targets, settings)
 
     def _score(self, scores: Array) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from eigenbrain.options.declaration import Names, names_of, option
+from eigenbrain.options.splitter import Splitter
 
 _MODEL_NAMES = (
     "auto (recommended), glrt, glrt-published, voxel, voxel-svm, filter-bank, occupation, entropy-kernel, "
@@ -23,7 +24,9 @@ class Plan:
     positive: Any = option(
         "Which of two classes is positive, such as the patients.", panel="Outcome", metavar="VALUE"
     )
-    classes: Names | None = option("Use only these classes.", panel="Outcome", metavar="A,B", type="names")
+    classes: Names | None = option(
+        "Use only these classes; B+C merges two.", panel="Outcome", metavar="A,B+C", type="names"
+    )
     order: Names | None = option(
         "The classes as stages, the mildest first.", panel="Outcome", metavar="A,B,C", type="names"
     )
@@ -64,8 +67,34 @@ class Plan:
         "Regress the covariates out of the features.", panel="Study", type="switch", default=False
     )
     harmonise: bool = option("Remove site effects with ComBat.", panel="Study", type="switch", default=False)
-    cv: str = option(
-        "REPEATSxFOLDS, loo, site or column:NAME.", panel="Validation", metavar="SPLIT", default="5x5"
+    prevalence: float | None = option(
+        "The share of the positive class where the model is to be used.",
+        panel="Study",
+        metavar="P",
+        type="number",
+    )
+    threshold: str | float | None = option(
+        "When to call the positive class: sensitivity=0.9, specificity=0.9, or a probability.",
+        panel="Study",
+        metavar="AIM",
+    )
+    cv: str | Splitter = option(
+        "REPEATSxFOLDS, loo, site, or column:NAME for a column of folds or of train and test.",
+        panel="Validation",
+        metavar="SPLIT",
+        default="5x5",
+    )
+    by: Names | None = option(
+        "Give the metrics within the groups of this column too, as for each covariate.",
+        panel="Validation",
+        metavar="COLUMN",
+        type="names",
+    )
+    learning_curve: bool = option(
+        "Also train on fewer subjects, to show whether more would help.",
+        panel="Validation",
+        type="switch",
+        default=False,
     )
     permutations: int = option(
         "Shuffle the outcome this often, for a p-value.",

@@ -10,7 +10,7 @@ from eigenbrain.models.fusion import Scored, stack
 from eigenbrain.study.evaluation import STACKED, Study
 from eigenbrain.study.metrics.held_out import HeldOut
 from eigenbrain.study.metrics.intervals import difference, estimate_of
-from eigenbrain.study.metrics.tables import metric_table
+from eigenbrain.study.metrics.tables import beats_chance, metric_table
 
 #: One input's work on each fold.
 Work = Sequence[Scored]
@@ -18,7 +18,7 @@ Work = Sequence[Scored]
 
 def _unscored(like: Scored) -> Scored:
     """The work of an input that a fold could not train on."""
-    names = ("evidence", "scores", "estimates", "held_out")
+    names = ("evidence", "scores", "estimates", "guesses", "held_out")
     blank: dict[str, Any] = {name: np.full_like(getattr(like, name), np.nan) for name in names}
     return replace(like, **blank)
 
@@ -34,13 +34,13 @@ def _work_by_input(study: Study, model: str) -> dict[str, Work]:
 def _together(study: Study, inputs: Sequence[Work]) -> HeldOut:
     """The predictions of some inputs' stack, for every row."""
     if len(inputs) == 1 and not any(np.isnan(fold.evidence).any() for fold in inputs[0]):
-        return study.collect(inputs[0], STACKED)
+        return study.collect(inputs[0], study.runs[STACKED].folds)
     design = study.design
     stacked = [
         stack(parts, outcome=design.outcome, targets=design.targets.take(fold.train), pooled=False)
         for fold, *parts in zip(study.runs[STACKED].folds.folds, *inputs)
     ]
-    return study.collect(stacked, STACKED)
+    return study.collect(stacked, study.runs[STACKED].folds)
 
 
 def _gain(study: Study, whole: HeldOut, without: HeldOut) -> dict[str, Any]:
@@ -50,12 +50,11 @@ def _gain(study: Study, whole: HeldOut, without: HeldOut) -> dict[str, Any]:
     without_draws = table.added_draws(without)
     # Covariates on which the groups were matched score below chance, and noise would seem to add to them.
     without_draws += max(0.0, table.chance_added - estimate_of(without_draws))
-    smallest = min([study.design.n_persons, *study.design.counts.values()])
-    gap = difference(with_draws, without_draws, n_persons=smallest, n_folds=whole.n_folds)
+    gap = difference(with_draws, without_draws, whole, study.design.fewest_persons)
     return gap | {"with": estimate_of(with_draws), "without": estimate_of(without_draws)}
 
 
-def what_imaging_adds(study: Study, model: str) -> dict[str, Any]:
+def what_imaging_adds(study: Study, model: str, is_above_chance: bool) -> dict[str, Any]:
     """A model's imaging beside all else that is known: the covariates, and any columns of ``--with``."""
     work = _work_by_input(study, model)
     inputs = study.candidates[model].inputs
@@ -71,16 +70,18 @@ def what_imaging_adds(study: Study, model: str) -> dict[str, Any]:
         f"added_{metric}": gain["difference"],
         f"covariates_{metric}": gain["without"],
         f"stacked_{metric}": gain["with"],
-        "imaging_adds": bool(gain["interval"][0] > 0),
+        "imaging_adds": is_above_chance and bool(gain["interval"][0] > 0),
         "intervals": {f"added_{metric}": gain["interval"]},
     }
 
 
 def _input_figures(study: Study, name: str, work: Mapping[str, Work], whole: HeldOut) -> dict[str, Any]:
     table = metric_table(study.design.outcome)
-    alone = table.measure(study.collect(work[name], STACKED).scored_rows(), study.design.outcome).summary
+    held_out = study.collect(work[name], study.runs[STACKED].folds).scored_rows()
+    alone = table.measure(held_out, study.design.outcome).summary
     gain = _gain(study, whole, _together(study, [work[other] for other in work if other != name]))
     figures = {"metric": table.added, "added": gain["difference"], "intervals": {"added": gain["interval"]}}
+    figures["adds"] = beats_chance(study.design.outcome, alone) and bool(gain["interval"][0] > 0)
     if table.added in alone:
         figures["alone"] = alone[table.added]
         figures["intervals"]["alone"] = alone["intervals"][table.added]

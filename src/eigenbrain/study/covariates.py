@@ -6,6 +6,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array, mean_present
 from eigenbrain.cohort.cohort import Cohort
+from eigenbrain.cohort.motion import MEAN_FD
 from eigenbrain.data.description import Description, Origin
 from eigenbrain.data.inputs import Columns
 from eigenbrain.data.inputs.columns import Levels, encode_column, indicators, learn_levels
@@ -25,6 +26,16 @@ def _log_lengths(cohort: Cohort) -> Array:
     return np.log(mean_present(np.array(lengths), otherwise=np.nan))
 
 
+def _displacements(cohort: Cohort) -> Array:
+    if cohort.mean_fd is None:
+        return np.full(len(cohort), np.nan)
+    return cohort.mean_fd
+
+
+def _varies(values: Array) -> bool:
+    return len(np.unique(values[~np.isnan(values)])) > 1
+
+
 def _inputs_held(cohort: Cohort) -> Array:
     """For each subject, the names of the inputs that it has, as one text."""
     names = np.array(sorted(cohort.inputs))
@@ -37,6 +48,8 @@ def _encode(cohort: Cohort, name: str, levels: Levels, origin: Origin) -> Array:
         return cohort.coverage[:, None]
     if origin == "length":
         return _log_lengths(cohort)[:, None]
+    if origin == "motion":
+        return _displacements(cohort)[:, None]
     if origin == "inputs":
         return indicators(_inputs_held(cohort), levels or ())
     return encode_column(cohort.sheet, name, levels)
@@ -134,9 +147,10 @@ def describe_baseline(cohort: Cohort, adjustment: Adjustment) -> Description:
         columns.append((adjustment.site, adjustment.sites, "sheet"))
     if np.ptp(cohort.coverage) > 0:
         columns.append(("region coverage", None, "coverage"))
-    lengths = _log_lengths(cohort)
-    if len(np.unique(lengths[~np.isnan(lengths)])) > 1:
+    if _varies(_log_lengths(cohort)):
         columns.append(("scan length", None, "length"))
+    if _varies(_displacements(cohort)) and MEAN_FD not in map(name_key, adjustment.covariate_names):
+        columns.append(("head motion", None, "motion"))
     held = tuple(np.unique(_inputs_held(cohort)).tolist())
     if len(held) > 1:
         columns.append(("which inputs a subject has", held, "inputs"))

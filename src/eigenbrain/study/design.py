@@ -1,6 +1,5 @@
 """A cohort under a plan: who takes part, with what outcome, and beside which covariates."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -45,6 +44,9 @@ class Design:
     #: What the models are given: the inputs less their sparse regions, and any columns of ``--with``.
     inputs: dict[str, Input]
     adjustment: Adjustment
+    #: Each row's position in the cohort as it was given, which had ``n_given`` rows.
+    given_rows: Array
+    n_given: int
 
     @cached_property
     def sites(self) -> Array | None:
@@ -59,6 +61,11 @@ class Design:
         return describe_baseline(self.cohort, self.adjustment)
 
     @property
+    def has_baseline(self) -> bool:
+        """Whether a study runs the baseline unasked: with covariates, sites or known head motion."""
+        return bool({"sheet", "motion"} & set(self.baseline.origins))
+
+    @property
     def n_persons(self) -> int:
         """How many persons take part."""
         return int(self.targets.persons.max()) + 1
@@ -67,6 +74,11 @@ class Design:
     def counts(self) -> dict[str, int]:
         """Persons in each class; empty for a continuous outcome."""
         return self.outcome.counts(self.targets)
+
+    @property
+    def fewest_persons(self) -> int:
+        """Those of the smallest class, or everyone without classes."""
+        return min([self.n_persons, *self.counts.values()])
 
 
 def _in_fixed_order(cohort: Cohort, rows: list[int], outcome_text: Array) -> Array:
@@ -79,27 +91,31 @@ def _in_fixed_order(cohort: Cohort, rows: list[int], outcome_text: Array) -> Arr
     )
 
 
-def _with_outcome(cohort: Cohort, plan: Plan, outcome: Outcome) -> Cohort:
+def _with_outcome(cohort: Cohort, plan: Plan, outcome: Outcome) -> tuple[Cohort, Array]:
+    """The rows that have an outcome, as a cohort and as positions."""
     left_out = rows_without_outcome(cohort.sheet, plan)
     excluded = [*cohort.excluded, *((cohort.ids[row], reason) for row, reason in left_out.items())]
     excluded.sort(key=lambda pair: natural_key(pair[0]))
     kept = [row for row in range(len(cohort)) if row not in left_out]
     rows = _in_fixed_order(cohort, kept, cohort.sheet.categories(str(outcome.column)))
-    return replace(cohort.take(rows), excluded=tuple(excluded))
+    return replace(cohort.take(rows), excluded=tuple(excluded)), rows
 
 
-def _note_spellings(cohort: Cohort, classes: list[str], column: str, findings: Findings) -> None:
-    spellings = Counter(cohort.sheet.text(column))
-    if classes and spellings.keys() - set(classes):
+def _note_spellings(cohort: Cohort, column: str, findings: Findings) -> None:
+    spellings = set(cohort.sheet.text(column))
+    classes = set(cohort.sheet.categories(column))
+    if spellings - classes:
         findings.notes.append(
-            f"The labels {listing(sorted(spellings))} were read as the classes {listing(classes)}."
+            f"The labels {listing(sorted(spellings))} were read as the classes {listing(sorted(classes))}."
         )
 
 
-def _inputs(cohort: Cohort, plan: Plan, targets: Targets, notes: list[str]) -> dict[str, Input]:
-    inputs = {
-        name: without_sparse_regions(name, each, targets, notes) for name, each in cohort.inputs.items()
-    }
+def _inputs(
+    cohort: Cohort, plan: Plan, targets: Targets, notes: list[str], set_aside: bool
+) -> dict[str, Input]:
+    inputs = dict(cohort.inputs)
+    if set_aside:
+        inputs = {name: without_sparse_regions(name, each, targets, notes) for name, each in inputs.items()}
     if not names_of(plan.with_):
         return inputs
     if WITH in inputs:
@@ -114,8 +130,11 @@ def require_cohort(cohort: object) -> None:
         raise InputError(cause, "Make one with Cohort.read or Cohort.from_arrays.")
 
 
-def make_design(cohort: Cohort, plan: Plan) -> Design:
-    """Check a plan against a cohort. What the plan leaves open is taken from how the cohort was read."""
+def make_design(cohort: Cohort, plan: Plan, *, set_aside: bool = True) -> Design:
+    """Check a plan against a cohort. What the plan leaves open is taken from how the cohort was read.
+
+    With ``set_aside``, regions that many subjects lack are left out of the inputs.
+    """
     require_cohort(cohort)
     plan = completed(plan, cohort.source)
     graphs = any("graphs" in each.kinds for each in cohort.inputs.values())
@@ -124,7 +143,8 @@ def make_design(cohort: Cohort, plan: Plan) -> Design:
     findings.raise_problems()
     outcome = choose_outcome(cohort.sheet, plan, graphs)
     site = site_column(cohort.sheet, plan)
-    cohort = _with_outcome(cohort, plan, outcome)
+    n_given = len(cohort)
+    cohort, given_rows = _with_outcome(cohort, plan, outcome)
     persons = find_persons(cohort.sheet, cohort.inputs, plan.person, findings)
     targets = outcome.targets(outcome.values(cohort.sheet), persons)
     with findings.collecting():
@@ -135,9 +155,10 @@ def make_design(cohort: Cohort, plan: Plan) -> Design:
             regress=plan.regress,
             harmonise=plan.harmonise,
         )
-        inputs = _inputs(cohort, plan, targets, findings.notes)
+        inputs = _inputs(cohort, plan, targets, findings.notes, set_aside)
     findings.raise_problems()
-    _note_spellings(cohort, list(outcome.counts(targets)), str(outcome.column), findings)
+    if outcome.counts(targets):
+        _note_spellings(cohort, str(outcome.column), findings)
     if site and not plan.site:
         findings.notes.append(f"The column {site} was used as the site. To do without, give `--site none`.")
     notes = tuple(dict.fromkeys([*cohort.notes, *map(spelt, findings.notes)]))
@@ -148,4 +169,6 @@ def make_design(cohort: Cohort, plan: Plan) -> Design:
         targets=targets,
         inputs=inputs,
         adjustment=adjustment,
+        given_rows=given_rows,
+        n_given=n_given,
     )

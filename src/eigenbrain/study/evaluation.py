@@ -11,7 +11,8 @@ from eigenbrain.models.fusion import Scored
 from eigenbrain.study.candidates import Candidate, study_candidates
 from eigenbrain.study.crossval import Runner
 from eigenbrain.study.design import Design
-from eigenbrain.study.folding import make_folds
+from eigenbrain.study.folding import folds_for_permutations, make_folds, unmixed, varies_within
+from eigenbrain.study.learning_curve import N_PARTS, smaller_folds
 from eigenbrain.study.metrics.held_out import HeldOut
 from eigenbrain.study.metrics.intervals import estimate_of
 from eigenbrain.study.metrics.tables import metric_table
@@ -42,8 +43,16 @@ class Study:
     notes: list[str]
     #: Each row's weight in the estimate, and then in each bootstrap sample.
     weights: Array
-    #: Each tested model's main metric under every permutation of the outcome.
+    #: Each tested model's statistic for the true outcome, and under every permutation of it.
+    true_values: dict[str, float] = field(default_factory=dict)
     null_values: dict[str, Array] = field(default_factory=dict)
+    #: The headline model's learning curve, by how many parts of each training set were used.
+    curve: dict[int, Run] = field(default_factory=dict)
+
+    @property
+    def examined(self) -> tuple[str, ...]:
+        """The models that get permutations and subgroups: those that were named, or else the headline."""
+        return self.design.plan.named_models or (self.headline,)
 
     @property
     def headline(self) -> str:
@@ -57,25 +66,29 @@ class Study:
 
     def held_out(self, model: str, run: str = MAIN) -> HeldOut:
         """A model's predictions in a run."""
-        return self.collect(self.runs[run].scored[model], run)
+        return self.collect(self.runs[run].scored[model], self.runs[run].folds)
 
-    def collect(self, scored: Sequence[Scored], run: str) -> HeldOut:
-        """Any work on the folds of a run, as predictions for each row."""
-        folds = self.runs[run].folds
-        return HeldOut(
+    def collect(self, scored: Sequence[Scored], folds: Folds) -> HeldOut:
+        """Any work on some folds, as predictions for each row."""
+        held_out = HeldOut(
             scores=folds.gather([each.scores for each in scored]),
             estimates=folds.gather([each.estimates for each in scored]),
+            guesses=folds.gather([each.guesses for each in scored]),
             observed=self.design.targets.values,
             groups=folds.groups,
             weights=self.weights,
             n_folds=folds.n_folds,
             groups_are_sites=folds.scheme.kind == "site",
         )
+        return held_out.at_prevalence(self.design.outcome.population)
 
 
 def _site_run(design: Design, sites: Array, main: Run, notes: list[str]) -> Run | None:
+    if not varies_within(sites, design.targets.values):
+        notes.append(f"No site is held out. {unmixed(design, 'site')}.")
+        return None
     names = sorted(set(sites.tolist()), key=natural_key)
-    folds = make_folds(design, Scheme("site", column=design.adjustment.site), skip_untrainable=True)
+    folds = make_folds(design, Scheme("site", column=design.adjustment.site), optional=True)
     kept_in = [name for name in names if name not in {fold.name for fold in folds.folds}]
     if kept_in:
         notes.append(
@@ -91,15 +104,33 @@ def _site_run(design: Design, sites: Array, main: Run, notes: list[str]) -> Run 
     return main if main.folds.scheme.kind == "site" else Run(folds)
 
 
+def _unpooled(design: Design, folds: Folds) -> Folds:
+    """Folds that can each be scored alone: these, or else stratified ones."""
+    if not folds.pooled:
+        return folds
+    return make_folds(design, Scheme("stratified", n_repeats=5, n_folds=min(5, design.fewest_persons)))
+
+
 def _stacked_run(design: Design, main: Run, notes: list[str]) -> Run:
     if not main.folds.pooled:
         return main
     # Pooled, the rate of a site or a sex always leans against the subject who was left out of it.
-    n_folds = min([5, *design.counts.values()])
+    folds = _unpooled(design, main.folds)
     notes.append(
-        f"What an input adds is measured on 5x{n_folds} folds, because pooling understates covariates."
+        f"What an input adds is measured on 5x{folds.n_folds} folds, because pooling understates covariates."
     )
-    return Run(make_folds(design, Scheme("stratified", n_repeats=5, n_folds=n_folds)))
+    return Run(folds)
+
+
+def _plan_curve(design: Design, main: Run, notes: list[str]) -> dict[int, Run]:
+    if not design.plan.learning_curve:
+        return {}
+    whole = Run(_unpooled(design, main.folds)) if main.folds.pooled else main
+    curve = {n_parts: Run(folds) for n_parts, folds in smaller_folds(design, whole.folds).items()}
+    if not curve:
+        notes.append("There is no learning curve, because half of a training set is too few to train on.")
+        return {}
+    return curve | {N_PARTS: whole}
 
 
 def plan_runs(design: Design, candidates: dict[str, Candidate], notes: list[str]) -> dict[str, Run]:
@@ -118,35 +149,50 @@ def plan_runs(design: Design, candidates: dict[str, Candidate], notes: list[str]
     return runs
 
 
-def _null_values(study: Study, runner: Runner, shuffles: Array) -> Array:
-    table = metric_table(study.design.outcome)
-    unshuffled = replace(study.held_out(runner.name), weights=study.weights[:, :1])
+def _permuted_values(study: Study, runner: Runner) -> Array:
+    """The test statistic of the true outcome, and then of each permutation."""
+    design = study.design
+    table = metric_table(design.outcome)
+    folds = folds_for_permutations(design, study.runs[MAIN].folds)
+    shuffles = permutations(design)
+    unshuffled = replace(
+        study.held_out(runner.name), groups=folds.groups, weights=study.weights[:, :1], class_weights=None
+    )
+    is_tested = folds.assignment[..., None] >= 0
     values = []
-    for scores, observed in zip(runner.permute(study.runs[MAIN].folds, shuffles), shuffles):
-        shuffled = replace(unshuffled, scores=scores, observed=observed)
-        values.append(estimate_of(table.main_draws(shuffled)))
+    for scores, observed in zip(runner.permute(folds, shuffles), shuffles):
+        shuffled = replace(unshuffled, scores=np.where(is_tested, scores, np.nan), observed=observed)
+        values.append(estimate_of(table.tested_draws(shuffled)))
     return np.nan_to_num(values, nan=table.chance)
 
 
 def run_study(design: Design) -> Study:
     """Fit every model on every fold. The models are embedded one at a time, to spare memory."""
-    plan = design.plan
     notes = list(design.cohort.notes)
     candidates = study_candidates(design, notes)
     runs = plan_runs(design, candidates, notes)
     study = Study(
-        design=design, candidates=candidates, runs=runs, notes=notes, weights=bootstrap_weights(design)
+        design=design,
+        candidates=candidates,
+        runs=runs,
+        notes=notes,
+        weights=bootstrap_weights(design),
+        curve=_plan_curve(design, runs[MAIN], notes),
     )
-    shuffles = permutations(design)
     for name, candidate in candidates.items():
         runner = Runner(design, candidate)
-        for run in runs.values():
+        wanted = list(runs.values())
+        if name == study.headline:
+            wanted += study.curve.values()
+        for run in wanted:
             if name not in run.scored:  # Two runs may be one and the same.
                 run.scored[name] = runner.run(run.folds)
         notes += dict.fromkeys(
             f"{name}: {note}" for scored in runs[MAIN].scored[name] for note in scored.notes
         )
-        if plan.permutations and name in (plan.named_models or [study.headline]):
-            study.null_values[name] = _null_values(study, runner, shuffles)
+        if design.plan.permutations and name in study.examined:
+            values = _permuted_values(study, runner)
+            study.true_values[name] = float(values[0])
+            study.null_values[name] = values[1:]
         del runner
     return study

@@ -1,12 +1,15 @@
 """From a plan's options and the sheet to the outcome that is predicted."""
 
 from collections import Counter
+from contextlib import suppress
+from typing import cast, get_args
 
 import numpy as np
 
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.numbers import is_number
+from eigenbrain.models.heads.thresholds import Aim, Threshold
 from eigenbrain.models.outcomes import Classes, Continuous, OrderedClasses, Outcome
 from eigenbrain.options.declaration import names_of
 from eigenbrain.options.plan import Plan
@@ -26,7 +29,7 @@ def rows_without_outcome(sheet: Sheet, plan: Plan) -> dict[int, str]:
 
 
 def _continuous(sheet: Sheet, plan: Plan) -> Continuous:
-    of_classes = ("label", "positive", "classes", "order", "controls")
+    of_classes = ("label", "positive", "classes", "order", "controls", "prevalence", "threshold")
     idle = [flag(name) for name in of_classes if getattr(plan, name) is not None]
     if idle:
         raise InputError(
@@ -61,8 +64,37 @@ def _require_classes(sheet: Sheet, plan: Plan, counts: Counter[str]) -> None:
         raise InputError(cause, "Check --label and --classes.", sheet.table.path)
 
 
+def _merged(sheet: Sheet, plan: Plan) -> dict[str, tuple[str, ...]]:
+    """The labels of each class that ``--classes`` or ``--order`` merges."""
+    option = "classes" if names_of(plan.classes) else "order"
+    chosen = dict.fromkeys(
+        sheet.classes_named(str(plan.label), name) for name in names_of(getattr(plan, option))
+    )
+    uses = Counter(label for labels in chosen for label in labels)
+    doubled = [label for label in uses if uses[label] > 1]
+    if doubled:
+        raise InputError(f"{flag(option)} puts {listing(doubled)} in two classes", "Name each label once.")
+    return {"+".join(labels): labels for labels in chosen if len(labels) > 1}
+
+
+def class_of_labels(sheet: Sheet, plan: Plan) -> list[str]:
+    """The class of each row that takes part, once labels are merged."""
+    merged_as = {label: name for name, labels in _merged(sheet, plan).items() for label in labels}
+    labels = np.delete(sheet.categories(str(plan.label)), list(rows_without_outcome(sheet, plan)))
+    return [merged_as.get(label, label) for label in labels.tolist()]
+
+
+def _class_named(sheet: Sheet, plan: Plan, typed: object) -> str:
+    """The class that an option names. A merged class also goes by any of its labels."""
+    labels = sheet.classes_named(str(plan.label), typed)
+    for name, members in _merged(sheet, plan).items():
+        if set(labels) <= set(members):
+            return name
+    return "+".join(labels)
+
+
 def _stages(sheet: Sheet, plan: Plan, counts: Counter[str]) -> tuple[str, ...]:
-    stages = tuple(sheet.class_named(str(plan.label), name) for name in names_of(plan.order))
+    stages = tuple(_class_named(sheet, plan, name) for name in names_of(plan.order))
     if sorted(stages) != sorted(counts):
         cause = f"--order lists {listing(stages, 12)}, and the classes are {_with_sizes(counts)}"
         raise InputError(cause, "List each class once, the mildest first; or choose some with --classes.")
@@ -71,7 +103,7 @@ def _stages(sheet: Sheet, plan: Plan, counts: Counter[str]) -> tuple[str, ...]:
 
 def _position(sheet: Sheet, plan: Plan, option: str, names: tuple[str, ...]) -> int:
     """Where the class that an option names is among the classes."""
-    name = sheet.class_named(str(plan.label), getattr(plan, option))
+    name = _class_named(sheet, plan, getattr(plan, option))
     if name not in names:
         raise InputError(
             f"{flag(option)} names {name}, which --classes leaves out", "Add it, or name another."
@@ -97,9 +129,37 @@ def _positive(
     raise InputError(cause, "Say which is positive, such as the patients, with --positive.")
 
 
+def _share(option: str, typed: object, remedy: str) -> float:
+    text = str(typed).strip()
+    with suppress(ValueError):
+        if 0 < float(text) < 1:
+            return float(text)
+    raise InputError(f"{flag(option)} cannot be {text!r}", remedy)
+
+
+def _prevalence(plan: Plan) -> float | None:
+    if plan.prevalence is None:
+        return None
+    if any("priors" in settings for settings in (plan.settings or {}).values()):
+        raise InputError("--prevalence and a setting of priors both state the classes' shares", "Give one.")
+    return _share("prevalence", plan.prevalence, "Give a share between 0 and 1, such as 0.1 for 10%.")
+
+
+def _threshold(plan: Plan) -> Threshold | None:
+    if plan.threshold is None:
+        return None
+    remedy = (
+        "Give a share between 0 and 1, as in sensitivity=0.9, specificity=0.9, or a probability such as 0.3."
+    )
+    aim, _, value = str(plan.threshold).partition("=")
+    aim = aim.strip().lower()
+    if aim in get_args(Aim):
+        return Threshold(cast(Aim, aim), _share("threshold", value, remedy))
+    return Threshold("probability", _share("threshold", plan.threshold, remedy))
+
+
 def _classes(sheet: Sheet, plan: Plan, graphs: bool) -> Classes:
-    labels = np.delete(sheet.categories(str(plan.label)), list(rows_without_outcome(sheet, plan)))
-    counts = Counter(labels.tolist())
+    counts = Counter(class_of_labels(sheet, plan))
     _require_classes(sheet, plan, counts)
     names = _stages(sheet, plan, counts) if plan.order else tuple(sorted(counts))
     positive = _positive(sheet, plan, names, counts, graphs)
@@ -115,7 +175,18 @@ def _classes(sheet: Sheet, plan: Plan, graphs: bool) -> Classes:
     elif plan.order:
         controls = 0
     kind = OrderedClasses if plan.order else Classes
-    return kind(names, positive=positive, controls=controls, column=plan.label)
+    if len(names) > 2 and (plan.prevalence is not None or plan.threshold is not None):
+        cause = f"--prevalence and --threshold need two classes, and the classes are {_with_sizes(counts)}"
+        raise InputError(cause, "Choose two, or merge some, as in `--classes A,B+C`.")
+    return kind(
+        names,
+        positive=positive,
+        controls=controls,
+        column=plan.label,
+        merged=_merged(sheet, plan) or None,
+        prevalence=_prevalence(plan),
+        threshold=_threshold(plan),
+    )
 
 
 def choose_outcome(sheet: Sheet, plan: Plan, graphs: bool = False) -> Outcome:

@@ -12,6 +12,7 @@ from eigenbrain.options.plan import Plan
 from eigenbrain.options.source import Source
 from eigenbrain.study.outcome_choice import choose_outcome
 from eigenbrain.study.splits import parse_cv
+from eigenbrain.study.subgroups import require_groups
 
 MOST_PERMUTATIONS = 100_000
 _SITE_HEADINGS = ("site", "site_id", "site_name")
@@ -50,6 +51,10 @@ def _check_columns(sheet: Sheet, plan: Plan, findings: Findings, check_presence:
                 sheet.text(name)
             if name and outcome and name_key(name) == name_key(outcome):
                 raise InputError(f"The column to predict, {name}, cannot have another role", "Name another.")
+    for name in names_of(plan.by):
+        with findings.collecting():
+            if check_presence:
+                require_groups(sheet, name)
 
 
 def _check_settings(sheet: Sheet, plan: Plan) -> None:

@@ -13,11 +13,12 @@ from eigenbrain.formats.writing import table_bytes
 from eigenbrain.study.design import Design
 from eigenbrain.study.evaluation import MAIN, SITES, Study
 from eigenbrain.study.explanation import Explanation, explain_study
+from eigenbrain.study.metrics.tables import beats_chance
 from eigenbrain.study.pictures.class_graphs import ClassGraphs, class_graphs
 from eigenbrain.study.pictures.entropy import EntropyViews, entropy_views
 from eigenbrain.study.provenance import provenance
 from eigenbrain.study.summary import summarise
-from eigenbrain.study.verdict import beats_chance, verdict
+from eigenbrain.study.verdict import verdict
 
 PREDICTIONS = "predictions.tsv"
 BY_SITE = "predictions_by_site.tsv"
@@ -79,18 +80,23 @@ class Evaluation:
         design = self.design
         assignment = self.study.runs[run].folds.assignment
         repeats, rows = np.nonzero(assignment >= 0)
+        sessions = design.cohort.sessions
         tables = []
         for model in self.study.candidates:
             held_out = self.study.held_out(model, run)
-            columns = {
-                ID: design.cohort.ids[rows],
+            columns: dict[str, Any] = {ID: design.cohort.ids[rows]}
+            if sessions is not None:
+                columns["session"] = sessions[rows]
+            columns |= {
                 "model": model,
                 "repeat": repeats,
                 "fold": assignment[repeats, rows],
             }
             columns |= design.outcome.observed_columns(held_out.observed[rows])
             columns |= design.outcome.predicted_columns(
-                held_out.scores[repeats, rows], held_out.estimates[repeats, rows]
+                held_out.scores[repeats, rows],
+                held_out.estimates[repeats, rows],
+                held_out.guesses[repeats, rows],
             )
             if run == SITES and design.sites is not None:
                 columns["site"] = design.sites[rows]
@@ -122,7 +128,7 @@ class Evaluation:
     @property
     def beats_chance(self) -> bool:
         """Whether the headline model's interval lies above chance."""
-        return beats_chance(self.study, self.headline_metrics)
+        return beats_chance(self.design.outcome, self.headline_metrics)
 
     def verdict(self) -> list[str]:
         """The result in plain sentences."""

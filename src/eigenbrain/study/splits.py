@@ -9,16 +9,18 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
+from eigenbrain.options.splitter import Splitter
 
 
 @dataclass(frozen=True)
 class Scheme:
     """How folds are made. ``column`` holds the sites or the given folds."""
 
-    kind: Literal["stratified", "loo", "site", "column"]
+    kind: Literal["stratified", "loo", "site", "column", "test set", "splitter"]
     n_repeats: int = 1
     n_folds: int = 0
     column: str | None = None
+    splitter: Splitter | None = None
 
     def describe(self) -> str:
         """The scheme as the Methods text names it."""
@@ -30,11 +32,15 @@ class Scheme:
             "loo": "leave-one-person-out cross-validation",
             "site": "cross-validation with each site held out",
             "column": f"cross-validation on the folds in column {self.column}",
+            "test set": f"one split into the training and test rows that column {self.column} marks",
+            "splitter": f"cross-validation with {self.splitter}",
         }[self.kind]
 
 
 def parse_cv(cv: object, site: str | None) -> Scheme:
-    """From ``REPEATSxFOLDS``, a number of folds, ``loo``, ``site`` or ``column:NAME``."""
+    """From ``REPEATSxFOLDS``, a number of folds, ``loo``, ``site`` or ``column:NAME``, or a splitter."""
+    if isinstance(cv, Splitter):
+        return Scheme("splitter", splitter=cv)
     text = str(cv).strip()
     counts = re.fullmatch(r"(?:([1-9]\d{0,2})[xX])?([2-9]|[1-9]\d{1,4})", text)
     if counts:
@@ -72,12 +78,12 @@ class Folds:
 
     @property
     def n_folds(self) -> int:
-        """How many folds a repeat has."""
+        """How many folds a repeat has, at least."""
         return len(self.folds) // self.scheme.n_repeats
 
     @cached_property
     def assignment(self) -> Array:
-        """Repeats x rows fold numbers, with -1 for a row that is never tested."""
+        """Repeats x rows fold numbers, with -1 for a row that a repeat does not test."""
         numbers = np.full((self.scheme.n_repeats, self.n_rows), -1)
         for fold in self.folds:
             numbers[fold.repeat, fold.test] = fold.number
@@ -85,9 +91,9 @@ class Folds:
 
     @property
     def groups(self) -> Array:
-        """Repeats x rows: the sets within which AUC compares scores."""
+        """Repeats x rows: the sets within which AUC compares scores, and -1 for a row that is not tested."""
         if self.pooled:
-            return np.zeros_like(self.assignment)
+            return self.assignment.clip(max=0)
         return self.assignment
 
     def gather(self, values: list[Array]) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from eigenbrain.arrays import Array, codes
 from eigenbrain.models.folds import strata_held
 from eigenbrain.study.design import Design
+from eigenbrain.study.metrics.held_out import HeldOut
 
 DRAWS = 1000
 
@@ -72,11 +73,38 @@ def bootstrap_weights(design: Design) -> Array:
 
 
 def permutations(design: Design) -> Array:
-    """Permutations x rows of outcome values."""
+    """(1 + permutations) x rows of outcome values. The first are the true ones."""
     values, labels = np.unique(design.targets.values, return_inverse=True)
     shuffled = Units(labels, design.targets.persons).permutations(
         design.plan.permutations, design.sites, design.plan.seed
     )
+    shuffled = np.vstack([labels.astype(shuffled.dtype), shuffled])
     if design.counts:
         return shuffled
     return np.asarray(values[shuffled])
+
+
+def fixed_held_out(design: Design, *, scores: Array, estimates: Array, guesses: Array) -> HeldOut:
+    """One fixed model's predictions for a design's rows, none of which it was trained on.
+
+    Parameters
+    ----------
+    design : Design
+    scores, estimates, guesses : ndarray of shape (n_rows, ...)
+        As the model's head gives them.
+
+    Returns
+    -------
+    HeldOut
+        Its intervals hold the variance of persons alone.
+    """
+    held_out = HeldOut(
+        scores=scores[None],
+        estimates=estimates[None],
+        guesses=guesses[None],
+        observed=design.targets.values,
+        groups=np.zeros((1, len(scores)), dtype=np.intp),
+        weights=bootstrap_weights(design),
+        n_folds=1,
+    )
+    return held_out.at_prevalence(design.outcome.population)

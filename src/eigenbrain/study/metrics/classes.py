@@ -8,6 +8,7 @@ import numpy as np
 from eigenbrain.arrays import Array, mean_present
 from eigenbrain.models.outcomes import Classes, expected_stage
 from eigenbrain.study.metrics import decisions
+from eigenbrain.study.metrics.calibration import SCALES, class_calibration, decision_curve
 from eigenbrain.study.metrics.correlations import rank_correlation
 from eigenbrain.study.metrics.held_out import HeldOut, Measured
 from eigenbrain.study.metrics.intervals import Bounded, Scale, with_intervals
@@ -83,11 +84,18 @@ def _overall_draws(
         draws["f1"] = mean_present(by_class["f1"], otherwise=np.nan)
     else:
         draws |= {name: values[outcome.positive] for name, values in by_class.items()}
-    draws["brier"] = _brier_draws(held_out)
+    draws["brier"] = _brier_draws(held_out.in_population())
     if outcome.kind == "ordered" and np.ptp(held_out.observed) > 0:
         draws["spearman"] = rank_correlation(held_out, expected_stage(held_out.scores), held_out.observed)
         draws["kappa"] = decisions.draws_of(decisions.weighted_kappa, tables)
     return draws
+
+
+def _predictive_draws(held_out: HeldOut, tables: Array, positive: int) -> dict[str, Array]:
+    if held_out.class_weights is not None:
+        tables = tables * held_out.class_weights[:, None, None, None]
+    values = decisions.draws_of(decisions.predictive_values, tables)
+    return {"ppv": values[positive], "npv": values[1 - positive]}
 
 
 def _per_class(
@@ -96,7 +104,7 @@ def _per_class(
     figures = {}
     for label, name in enumerate(outcome.names):
         draws = {metric: values[label] for metric, values in by_class.items()}
-        figures[name] = with_intervals(draws, _class_scales(sizes, label), held_out.n_folds)
+        figures[name] = with_intervals(draws, _class_scales(sizes, label), held_out)
     return figures
 
 
@@ -107,18 +115,37 @@ def _pairwise_aucs(held_out: HeldOut, outcome: Classes, sizes: Array) -> dict[st
         name = pair_name(outcome.names[first], outcome.names[second])
         draws[name] = pair_auc(held_out, first, second)
         scales[name] = _auc_scale(sizes[first], sizes[second])
-    return with_intervals(draws, scales, held_out.n_folds)
+    return with_intervals(draws, scales, held_out)
+
+
+def use_of_classes(held_out: HeldOut, outcome: Classes) -> dict[str, Any]:
+    """The positive class's calibration and decision curve; of several classes, each one's calibration."""
+    population = held_out.in_population()
+    if outcome.positive is None:
+        by_class = {
+            name: with_intervals(class_calibration(population, label), SCALES, held_out)
+            for label, name in enumerate(outcome.names)
+        }
+        return {"per_class": by_class}
+    figures = with_intervals(class_calibration(population, outcome.positive), SCALES, held_out)
+    return figures | {"decision_curve": decision_curve(population, outcome.positive)}
 
 
 def measure_classes(held_out: HeldOut, outcome: Classes) -> Measured:
     """All metrics. One that cannot be computed is left out."""
-    tables = decisions.confusion_tables(held_out)
+    tables = decisions.confusion_tables(held_out, outcome)
     confusion = tables[..., 0].mean(2).round(9)
     # A subgroup can hold some of a person's rows, who then still counts as one.
-    sizes = np.ceil(confusion.sum(1) - 1e-6).astype(int)
+    sizes = np.bincount(held_out.observed, held_out.weights[:, 0] * held_out.is_scored, len(outcome.names))
+    sizes = np.ceil(sizes - 1e-6).astype(int)
     by_class = _draws_by_class(held_out, tables)
     draws = _overall_draws(held_out, outcome, tables, by_class)
-    summary = with_intervals(draws, _overall_scales(sizes, outcome.positive), held_out.n_folds)
+    scales = _overall_scales(sizes, outcome.positive)
+    if outcome.positive is not None and sizes.all():
+        draws |= _predictive_draws(held_out, tables, outcome.positive)
+        n_called = confusion.sum(0).clip(1)
+        scales |= {"ppv": Bounded(n_called[outcome.positive]), "npv": Bounded(n_called[1 - outcome.positive])}
+    summary = with_intervals(draws, scales, held_out)
     summary["persons"] = dict(zip(outcome.names, sizes.tolist()))
     summary["confusion"] = {
         name: dict(zip(outcome.names, row)) for name, row in zip(outcome.names, confusion.tolist())

@@ -1,12 +1,23 @@
 """Metrics of a predicted number."""
 
+from typing import Any
+
 import numpy as np
 
 from eigenbrain.arrays import Array, divide
 from eigenbrain.models.outcomes import Outcome
-from eigenbrain.study.metrics.correlations import correlation, covariance, deviations
+from eigenbrain.study.metrics.calibration import SCALES, number_calibration
+from eigenbrain.study.metrics.correlations import correlation, covariance, deviations, standardised_in_groups
 from eigenbrain.study.metrics.held_out import HeldOut, Measured
-from eigenbrain.study.metrics.intervals import Bounded, OneSided, Scale, Unbounded, with_intervals
+from eigenbrain.study.metrics.intervals import (
+    Bounded,
+    OneSided,
+    Scale,
+    Unbounded,
+    estimate_of,
+    interval,
+    with_intervals,
+)
 
 
 def _errors(held_out: HeldOut) -> Array:
@@ -16,6 +27,15 @@ def _errors(held_out: HeldOut) -> Array:
 def r_draws(held_out: HeldOut) -> Array:
     """The correlation of scores with the truth."""
     return correlation(held_out, held_out.scores[..., 0], held_out.observed)
+
+
+def fair_r_draws(held_out: HeldOut) -> Array:
+    """The correlation within folds, which unlike r is centred on zero where there is nothing to predict.
+
+    A fold's mean and calibration come from the other folds, and so lean against its own subjects.
+    """
+    scores = standardised_in_groups(held_out, held_out.scores[..., 0])
+    return correlation(held_out, scores, deviations(held_out, held_out.observed, within_groups=True))
 
 
 def r2_draws(held_out: HeldOut) -> Array:
@@ -31,7 +51,7 @@ def _error_slope_draws(held_out: HeldOut) -> Array:
     observed = deviations(held_out, held_out.observed)
     shared = covariance(held_out, predicted, observed)
     slopes = divide(shared, covariance(held_out, observed, observed), np.nan)
-    if not held_out.is_subgroup:
+    if held_out.trains_on_itself:
         # A sample that is predicted better would also have been calibrated with less shrinkage.
         calibration = divide(shared, covariance(held_out, predicted, predicted))
         slopes += slopes[:, :1] * (calibration - calibration[:, :1])
@@ -42,6 +62,11 @@ def _range_coverage_draws(held_out: HeldOut) -> Array:
     lower = held_out.estimates[..., 1]
     upper = held_out.estimates[..., 2]
     return held_out.mean((lower <= held_out.observed) & (held_out.observed <= upper))
+
+
+def use_of_numbers(held_out: HeldOut, outcome: Outcome) -> dict[str, Any]:
+    """The calibration of the predictions."""
+    return with_intervals(number_calibration(held_out), SCALES, held_out)
 
 
 def measure_continuous(held_out: HeldOut, outcome: Outcome) -> Measured:
@@ -63,8 +88,12 @@ def measure_continuous(held_out: HeldOut, outcome: Outcome) -> Measured:
         "error_slope": Unbounded(),
         "range_coverage": Bounded(held_out.n_persons),
     }
-    summary = with_intervals(draws, scales, held_out.n_folds)
+    summary = with_intervals(draws, scales, held_out)
+    if "r" in summary and held_out.trains_on_itself:
+        # Where there is little to predict, r leans below zero, and its interval must not.
+        ends = summary["intervals"]["r"]
+        ends[1] = float(np.fmax(ends[1], interval(fair_r_draws(held_out), scales["r"], held_out)[1]))
     distances = np.abs(deviations(held_out, held_out.observed))
-    summary["mae_of_mean"] = float(held_out.mean(distances[0])[0])
+    summary["mae_of_mean"] = estimate_of(held_out.mean(distances))
     summary["persons"] = round(held_out.n_persons)
     return Measured(summary, draws)

@@ -9,21 +9,25 @@ from eigenbrain.study.metrics.held_out import HeldOut
 _FLAT = 1e-10
 
 
-def _centred(values: Array, groups: Array, weights: Array) -> Array:
-    """Repeats x rows values, less the mean of each row's group."""
-    shares = np.eye(groups.max() + 1)[groups] * weights[:, None]
-    means = values @ divide(shares, shares.sum(0))
-    centred = values - means[:, groups]
+def _group_means(held_out: HeldOut, values: Array, groups: Array) -> Array:
+    """For each repeat and row, the mean of the tested rows in its group."""
+    cells = codes(groups * len(groups) + np.arange(len(groups))[:, None])
+    weights = (held_out.is_tested * held_out.weights[:, 0]).ravel()
+    means = divide(np.bincount(cells, weights * values.ravel()), np.bincount(cells, weights))
+    return means[cells].reshape(groups.shape)
+
+
+def deviations(held_out: HeldOut, values: Array, within_groups: bool = False) -> Array:
+    """Rows or repeats x rows values, as repeats x rows deviations from their mean or from their group's."""
+    values = np.where(held_out.is_tested, values, 0.0)
+    centred = values - _group_means(held_out, values, held_out.groups * within_groups)
     return np.where(np.abs(centred) > _FLAT * np.abs(values).max(), centred, 0.0)
 
 
-def deviations(held_out: HeldOut, values: Array, within_sites: bool = False) -> Array:
-    """Rows or repeats x rows values, as repeats x rows deviations from their mean or from their site's."""
-    groups = np.zeros(len(held_out.observed), dtype=np.intp)
-    if within_sites:
-        groups = codes(held_out.groups[0])
-    by_repeat = np.broadcast_to(values, held_out.groups.shape)
-    return _centred(by_repeat, groups, held_out.weights[:, 0])
+def standardised_in_groups(held_out: HeldOut, values: Array) -> Array:
+    """Repeats x rows values, with a mean of 0 and a variance of 1 in each fold."""
+    centred = deviations(held_out, values, within_groups=True)
+    return divide(centred, np.sqrt(_group_means(held_out, centred**2, held_out.groups)))
 
 
 def covariance(held_out: HeldOut, first: Array, second: Array) -> Array:
@@ -36,8 +40,8 @@ def correlation(held_out: HeldOut, predicted: Array, observed: Array) -> Array:
 
     Where sites are held out it is taken within them: the other sites' mean leans against a site's own.
     """
-    predicted = deviations(held_out, predicted, within_sites=held_out.groups_are_sites)
-    observed = deviations(held_out, observed, within_sites=held_out.groups_are_sites)
+    predicted = deviations(held_out, predicted, within_groups=held_out.groups_are_sites)
+    observed = deviations(held_out, observed, within_groups=held_out.groups_are_sites)
     variances = covariance(held_out, predicted, predicted) * covariance(held_out, observed, observed)
     return divide(covariance(held_out, predicted, observed), np.sqrt(variances.clip(0)), np.nan).clip(-1, 1)
 
@@ -51,6 +55,7 @@ def _ranks(values: Array, weights: Array) -> Array:
 
 def rank_correlation(held_out: HeldOut, predicted: Array, observed: Array) -> Array:
     """The draws of Spearman's ρ, for repeats x rows predictions."""
-    weights = held_out.weights[:, 0]
-    predicted_ranks = np.array([_ranks(values, weights) for values in predicted])
-    return correlation(held_out, predicted_ranks, _ranks(observed, weights))
+    weights = held_out.is_tested * held_out.weights[:, 0]
+    predicted_ranks = np.array([_ranks(*repeat) for repeat in zip(predicted, weights)])
+    observed_ranks = np.array([_ranks(observed, repeat_weights) for repeat_weights in weights])
+    return correlation(held_out, predicted_ranks, observed_ranks)

@@ -3,11 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import softmax
 
 from eigenbrain.arrays import Array, divide
+from eigenbrain.models.outcomes import Classes
 from eigenbrain.study.metrics.held_out import HeldOut
 
 _LEAST_PROBABILITY = 1e-12
+#: The width of a soft boundary, in standard deviations of the log odds within a class.
+_SOFTNESS = 0.3
 
 
 def _calibration_changes(probabilities: Array, observed: Array, weights: Array) -> tuple[Array, Array]:
@@ -48,17 +52,62 @@ def _recalibration_effect(probabilities: Array, observed: Array, weights: Array)
     return effect - effect[..., :1]
 
 
-def confusion_tables(held_out: HeldOut) -> Array:
-    """Persons by true class x predicted class x repeats x weightings."""
-    classes = np.arange(held_out.estimates.shape[2])
+def _aim_effect(probabilities: Array, is_aimed: Array, weights: Array, share: float) -> Array:
+    """How many more of the other class are called the aimed one, when each sample meets the aim anew.
+
+    ``probabilities`` are those of the aimed class. That class keeps its plain sampling error, which is how
+    far the final model may miss the aim.
+    """
+    order = np.argsort(-probabilities)
+    aimed_above = (weights[order] * is_aimed[order, None]).cumsum(0)
+    n_called = (aimed_above < share * aimed_above[-1]).sum(0)
+    others_above = (weights[order, 0] * ~is_aimed[order]).cumsum()
+    return np.asarray(others_above[n_called] - others_above[n_called[0]])
+
+
+def _threshold_effect(probabilities: Array, observed: Array, weights: Array, outcome: Classes) -> Array:
+    """How one repeat's confusion table changes when each bootstrap sample sets its own thresholds."""
+    threshold = outcome.threshold
+    if threshold is None and outcome.prevalence is None:
+        return _recalibration_effect(probabilities, observed, weights)
+    effect = np.zeros((2, 2, weights.shape[1]))
+    if threshold is not None and threshold.aim != "probability":
+        aimed = threshold.aimed_class(int(outcome.positive or 0))
+        change = _aim_effect(probabilities[:, aimed], observed == aimed, weights, threshold.value)
+        effect[1 - aimed, aimed] = change
+        effect[1 - aimed, 1 - aimed] = -change
+    return effect
+
+
+def _soft_tables(held_out: HeldOut, is_true: Array) -> Array:
+    """True class x predicted class x repeats, with the subjects near a boundary shared between its sides."""
+    logs = np.log(held_out.estimates.clip(_LEAST_PROBABILITY))
+    logs -= logs.mean(2, keepdims=True)
+    centres = divide(is_true @ logs.mean(0), is_true.sum(1, keepdims=True))
+    spread = np.sqrt(2 * ((logs - centres[held_out.observed]) ** 2).sum(2).mean() / (len(is_true) - 1))
+    shares = softmax(divide(logs, _SOFTNESS * spread), axis=2)
+    return np.asarray(np.einsum("tn,rnc->tcr", is_true * held_out.weights[:, 0], shares))
+
+
+def confusion_tables(held_out: HeldOut, outcome: Classes) -> Array:
+    """Persons by true class x predicted class x repeats x weightings. The mean over repeats is exact."""
+    classes = np.arange(len(outcome.names))
     is_true = held_out.observed == classes[:, None]
-    is_called = held_out.estimates.argmax(2) == classes[:, None, None]
+    is_called = held_out.guesses[..., 0] == classes[:, None, None]
     cells = is_true[:, None, None] & is_called
     tables = cells.reshape(-1, len(held_out.observed)) @ held_out.weights
     tables = tables.reshape(*cells.shape[:3], -1)
-    if not held_out.is_subgroup:
+    if not held_out.is_tested.all():
+        return np.asarray(tables)
+    if outcome.threshold is None and len(held_out.scores) > 1:
+        # Subjects near the boundary flip between repeats. That averages out, and is no variance of training.
+        soft = _soft_tables(held_out, is_true)
+        tables = tables.mean(2, keepdims=True) + (soft - soft.mean(2, keepdims=True))[..., None]
+    if held_out.trains_on_itself:
         for repeat, probabilities in enumerate(held_out.estimates):
-            tables[:, :, repeat] += _recalibration_effect(probabilities, held_out.observed, held_out.weights)
+            tables[:, :, repeat] += _threshold_effect(
+                probabilities, held_out.observed, held_out.weights, outcome
+            )
     return np.asarray(tables)
 
 
@@ -87,6 +136,11 @@ def specificities(tables: Array) -> Array:
     others = tables.sum((0, 1)) - tables.sum(1)
     false_alarms = tables.sum(0) - _right(tables)
     return divide(others - false_alarms, others, np.nan)
+
+
+def predictive_values(tables: Array) -> Array:
+    """For each class, the share of those who are called so who do belong to it."""
+    return divide(_right(tables), tables.sum(0), np.nan)
 
 
 def f1_scores(tables: Array) -> Array:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import stdtrit
 
-from eigenbrain.arrays import Array, mean_present
+from eigenbrain.arrays import Array, divide, mean_present
+from eigenbrain.study.metrics.held_out import HeldOut
 
 Z = 1.959964
 
@@ -23,12 +25,38 @@ def _variance(values: Array) -> float:
     return float(known.var(ddof=1))
 
 
-def standard_error(draws: Array, n_folds: int) -> float:
-    """Of the mean over repeats."""
-    of_persons = _variance(mean_present(draws[:, 1:], otherwise=np.nan))
-    if len(draws) == 1:
-        return float(np.sqrt(2 * of_persons))
-    return float(np.sqrt(of_persons + (n_folds - 1) / 2 * _variance(draws[:, 0])))
+def repeats_show_training(held_out: HeldOut) -> bool:
+    """Whether there are repeats that test the same rows, so that they differ in training alone."""
+    is_tested = held_out.is_tested
+    return len(is_tested) > 1 and held_out.n_folds > 1 and bool((is_tested == is_tested[0]).all())
+
+
+def _widened(variance: float, freedom: float) -> float:
+    """The standard error of which ``Z`` reach as far as Student's t."""
+    return float(np.sqrt(variance) * stdtrit(freedom, 0.975) / Z)
+
+
+def standard_error(draws: Array, held_out: HeldOut) -> float:
+    """Of the mean over repeats, widened for how roughly it is known.
+
+    A cross-validated figure is close to a U-statistic. Resampling persons counts half the variance of its
+    pairwise term, and with K folds the variance between repeats is 1 / (K - 1) of that term. So training adds
+    (K - 1) / 2 times the variance between repeats, which is expected to be at most the variance of persons.
+    """
+    freedom = max(1.0, held_out.n_persons - 1)
+    of_persons = _variance(mean_present(draws[:, 1:], otherwise=np.nan)) * (freedom + 1) / freedom
+    if held_out.is_fixed:
+        return _widened(of_persons, freedom)
+    doubled = _widened(2 * of_persons, freedom)
+    if not repeats_show_training(held_out):
+        return doubled
+    of_training = (held_out.n_folds - 1) / 2 * _variance(draws[:, 0])
+    variance = of_persons + of_training
+    # Satterthwaite's degrees of freedom: a few repeats show their variance only roughly. That doubt
+    # alone does not take the error past the bound.
+    unsteadiness = of_persons**2 / freedom + of_training**2 / (len(draws) - 1)
+    widened = _widened(variance, float(divide(variance**2, unsteadiness, freedom)))
+    return max(float(np.sqrt(variance)), min(widened, doubled))
 
 
 class Scale(Protocol):
@@ -87,24 +115,26 @@ class Unbounded:
         return estimate - reach, estimate + reach
 
 
-def interval(draws: Array, scale: Scale, n_folds: int) -> list[float]:
+def interval(draws: Array, scale: Scale, held_out: HeldOut) -> list[float]:
     """The two ends of a metric's 95% interval."""
     estimate = estimate_of(draws)
-    low, high = scale.interval(estimate, standard_error(draws, n_folds))
+    low, high = scale.interval(estimate, standard_error(draws, held_out))
     return [float(min(low, estimate)), float(max(high, estimate))]
 
 
-def with_intervals(draws: Mapping[str, Array], scales: Mapping[str, Scale], n_folds: int) -> dict[str, Any]:
+def with_intervals(
+    draws: Mapping[str, Array], scales: Mapping[str, Scale], held_out: HeldOut
+) -> dict[str, Any]:
     """Each metric by name, and ``intervals`` likewise. One that cannot be computed is left out."""
     known = [name for name, values in draws.items() if not np.isnan(estimate_of(values))]
     summary: dict[str, Any] = {name: estimate_of(draws[name]) for name in known}
-    summary["intervals"] = {name: interval(draws[name], scales[name], n_folds) for name in known}
+    summary["intervals"] = {name: interval(draws[name], scales[name], held_out) for name in known}
     return summary
 
 
-def difference(first: Array, second: Array, *, n_persons: int, n_folds: int) -> dict[str, Any]:
+def difference(first: Array, second: Array, held_out: HeldOut, n_persons: int) -> dict[str, Any]:
     """The paired difference between two metrics' draws, among at least ``n_persons`` a class."""
     gaps = first - second
     # Two models that agree on every person here could still differ on the next.
     scale = Unbounded(least_reach=1 / n_persons)
-    return {"difference": estimate_of(gaps), "interval": interval(gaps, scale, n_folds)}
+    return {"difference": estimate_of(gaps), "interval": interval(gaps, scale, held_out)}

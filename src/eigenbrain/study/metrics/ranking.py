@@ -25,9 +25,10 @@ def _weighted_auc(scores: Array, positives: Array, negatives: Array, weights: Ar
 def _mean_auc(held_out: HeldOut, scores: Array, is_positive: Array, is_negative: Array) -> Array:
     """The draws of the AUC of repeats x rows scores."""
     draws = []
-    for repeat_scores, groups in zip(scores.round(_TIE_DIGITS), held_out.groups):
-        by_group = []
-        for group in np.unique(groups):
+    all_groups = np.where(held_out.is_tested, held_out.groups, -1)
+    for repeat_scores, groups in zip(scores.round(_TIE_DIGITS), all_groups):
+        by_group = [np.full(held_out.weights.shape[1], np.nan)]
+        for group in np.intersect1d(groups[is_positive & (groups >= 0)], groups[is_negative]):
             positives = np.flatnonzero(is_positive & (groups == group))
             negatives = np.flatnonzero(is_negative & (groups == group))
             by_group.append(_weighted_auc(repeat_scores, positives, negatives, held_out.weights))

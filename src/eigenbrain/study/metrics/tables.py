@@ -6,8 +6,8 @@ from typing import Any
 
 from eigenbrain.arrays import Array
 from eigenbrain.models.outcomes import Outcome, OutcomeKind
-from eigenbrain.study.metrics.classes import measure_classes
-from eigenbrain.study.metrics.continuous import measure_continuous, r2_draws, r_draws
+from eigenbrain.study.metrics.classes import measure_classes, use_of_classes
+from eigenbrain.study.metrics.continuous import fair_r_draws, measure_continuous, r2_draws, use_of_numbers
 from eigenbrain.study.metrics.held_out import HeldOut, Measured
 from eigenbrain.study.metrics.ranking import auc_draws
 
@@ -20,6 +20,8 @@ METRIC_TITLES = {
     "accuracy": "Accuracy",
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",
+    "ppv": "PPV",
+    "npv": "NPV",
     "f1": "F1",
     "brier": "Brier score",
     "r": "r",
@@ -28,6 +30,8 @@ METRIC_TITLES = {
     "rmse": "RMSE",
     "error_slope": "Error slope",
     "range_coverage": "Range coverage",
+    "calibration_slope": "Calibration slope",
+    "calibration_intercept": "Calibration intercept",
     "added_auc": "Added AUC",
     "added_r2": "Added R²",
     "p_value": "p",
@@ -39,9 +43,11 @@ class MetricTable:
     """How predictions of one kind of outcome are judged."""
 
     measure: Callable[[HeldOut, Any], Measured]
-    #: The metric that the verdict and the permutations test, its draws, and its value without any signal.
+    #: What only a model as a whole is measured by, and not each subgroup: calibration and net benefit.
+    measure_use: Callable[[HeldOut, Any], dict[str, Any]]
+    #: The metric of the verdict, the draws by which permutations test it, and its value without any signal.
     main: str
-    main_draws: Callable[[HeldOut], Array]
+    tested_draws: Callable[[HeldOut], Array]
     chance: float
     #: The metric in which an input adds to others, its draws, and its value without any signal.
     added: str
@@ -54,8 +60,9 @@ class MetricTable:
 
 _CLASSES = MetricTable(
     measure=measure_classes,
+    measure_use=use_of_classes,
     main="auc",
-    main_draws=auc_draws,
+    tested_draws=auc_draws,
     chance=0.5,
     added="auc",
     added_draws=auc_draws,
@@ -65,8 +72,9 @@ _CLASSES = MetricTable(
 )
 _CONTINUOUS = MetricTable(
     measure=measure_continuous,
+    measure_use=use_of_numbers,
     main="r",
-    main_draws=r_draws,
+    tested_draws=fair_r_draws,
     chance=0.0,
     added="r2",
     added_draws=r2_draws,
@@ -84,6 +92,25 @@ _TABLES: dict[OutcomeKind, MetricTable] = {
 def metric_table(outcome: Outcome) -> MetricTable:
     """The table of an outcome."""
     return _TABLES[outcome.kind]
+
+
+def beats_chance(outcome: Outcome, metrics: dict[str, Any]) -> bool:
+    """Whether the interval of a model's main metric lies above chance."""
+    table = metric_table(outcome)
+    return table.main in metrics and bool(metrics["intervals"][table.main][0] > table.chance)
+
+
+def joined(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
+    """Two sets of metrics as one, with the dicts that both hold, such as ``intervals``, joined too."""
+    shared = {key: joined(first[key], second[key]) for key in first.keys() & second.keys()}
+    return first | second | shared
+
+
+def measure_model(held_out: HeldOut, outcome: Outcome) -> Measured:
+    """Every metric of one model, with its calibration and decision curve."""
+    table = metric_table(outcome)
+    measured = table.measure(held_out, outcome)
+    return replace(measured, summary=joined(measured.summary, table.measure_use(held_out, outcome)))
 
 
 def with_interval(metrics: dict[str, Any], name: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import CASES, NEURAL, quick_settings, simulated, take
+from model_helpers import modular
 from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -42,10 +43,13 @@ def test_probabilities_agree_with_predictions(case):
 
 
 def test_finds_a_strong_effect(case):
-    model = case.model if case.name not in NEURAL else make_model(case.name, case.kind).fit(case.X, case.y)
-    # The entropy kernel sees only a spectrum, in which a few changed edges hardly show.
-    least = 0.4 if "entropy" in case.name and case.kind == "connectomes" else 0.75
-    assert roc_auc_score(case.new_y, model.decision_function(case.new)) > least
+    training = (case.X, case.y)
+    new, new_y = case.new, case.new_y
+    if "entropy" in case.name and case.kind == "connectomes":  # A few changed edges hardly move a spectrum.
+        training = modular(seed=0)
+        new, new_y = modular(seed=1)
+    model = make_model(case.name, case.kind).fit(*training)
+    assert roc_auc_score(new_y, model.decision_function(new)) > 0.8
 
 
 def test_a_subject_scores_the_same_alone(case):
@@ -114,7 +118,7 @@ def test_bad_input_is_refused(case):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["auto", "glrt", "logistic", "svm"])
+@pytest.mark.parametrize("name", ["auto", "glrt", "logistic", "svm", "ridge"])
 def test_scikit_learn_checks(name):
     """The other models take no 2D input, or need more regions than these checks give."""
     model = make_model(name, "regional", {"C": 10} if name in ("logistic", "svm") else {})

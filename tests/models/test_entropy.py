@@ -2,11 +2,12 @@ import networkx as nx
 import numpy as np
 import pytest
 from helpers import plain_entropy, random_graph, simulated
+from model_helpers import modular
 from scipy import sparse
 from scipy.linalg import block_diag
 from sklearn.metrics import roc_auc_score
 
-from eigenbrain import EigenbrainWarning, EntropyKernel, EntropyKernelClassifier
+from eigenbrain import EigenbrainWarning, EntropyKernel, EntropyKernelClassifier, make_model
 from eigenbrain.models.bases import principal_axes
 from eigenbrain.spectral import jensen_shannon_divergence
 from eigenbrain.spectral.entropies import ENTROPIES
@@ -58,16 +59,6 @@ def test_a_negative_kernel_keeps_its_components():
     assert np.allclose(coordinates @ coordinates.T, points @ points.T)
 
 
-def modular(seed):
-    """Connectomes whose classes differ in their number of modules, which a spectrum shows."""
-    generator, labels = np.random.default_rng(seed), np.arange(40) % 2
-    series = [
-        generator.normal(size=(80, 2 + c))[:, np.arange(12) % (2 + c)] + generator.normal(size=(80, 12))
-        for c in labels
-    ]
-    return np.array([np.corrcoef(own.T) for own in series]), labels
-
-
 @pytest.mark.parametrize(
     "settings",
     [
@@ -100,3 +91,14 @@ def test_all_subjects_as_landmarks_is_exact():
         EntropyKernelClassifier(landmarks=n).fit(X, y).decision_function(X) for n in (None, len(X))
     )
     assert np.allclose(exact, every)
+
+
+@pytest.mark.parametrize("name", ["auto", "entropy-kernel"])
+def test_an_isolated_node_has_energy_one(name):
+    """A star's leaves have energy 1 too: with one leaf cut off, it keeps its spectrum."""
+    star = nx.to_numpy_array(nx.star_graph(5))
+    cut = star.copy()
+    cut[0, 5] = cut[5, 0] = 0
+    embedding = make_model(name, "graphs").embed([star, cut, GRAPHS[5]])
+    rows = embedding.views["entropies"] if name == "auto" else embedding.pairs["comparison"].graphs
+    assert np.allclose(rows[0], rows[1])

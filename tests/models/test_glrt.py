@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from helpers import simulated
+from scipy.stats import zscore
 from sklearn.metrics import log_loss, roc_auc_score
 
-from eigenbrain import EigenbrainWarning, GLRTClassifier, InputError, make_model
+from eigenbrain import EigenbrainWarning, GLRTClassifier, InputError, make_model, spectral
 from eigenbrain.features.signals import class_graph
 from eigenbrain.simulate import simulate_regional
 
@@ -77,3 +78,57 @@ def test_probabilities_are_calibrated_on_new_subjects():
 def test_bad_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         GLRTClassifier(**settings).fit(X, Y)
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome"), [("glrt", "classes"), ("auto", "classes"), ("auto", "continuous")]
+)
+@pytest.mark.parametrize("shift", [0, 1], ids=["positive", "signed"])
+def test_no_region_s_unit_matters(name, outcome, shift):
+    units = 10 ** np.random.default_rng(0).uniform(-4, 5, size=X.shape[1:])
+    shifts = shift * (np.arange(12) % 2)[:, None]
+    y = (Y == "patient").astype(float)
+
+    def scores(factors):
+        model = make_model(name, "regional", outcome=outcome).fit((X - shifts) * factors, y)
+        return getattr(model, "decision_function", model.predict)((NEW - shifts) * factors)
+
+    assert np.allclose(scores(units), scores(1), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["glrt", "auto"])
+@pytest.mark.parametrize("value", [np.nan, 0, 7], ids=str)
+def test_cells_that_are_empty_or_equal_for_everyone_change_nothing(name, value):
+    def padded(values):
+        return np.pad(values, ((0, 0), (0, 5), (0, 1)), constant_values=value)
+
+    expected = make_model(name, "regional").fit(X, Y).decision_function(NEW)
+    assert np.allclose(
+        make_model(name, "regional").fit(padded(X), Y).decision_function(padded(NEW)), expected
+    )
+
+
+@pytest.mark.parametrize("signal_model", ["bandlimited", "variation", "gaussian"])
+def test_each_signal_model_scores_by_its_public_misfit(signal_model):
+    path = np.eye(12, k=1) + np.eye(12, k=-1)
+    frequencies, basis = spectral.fourier_basis(spectral.normalised_laplacian(path))
+    signals = zscore(X[..., 0], axis=1, ddof=1)
+    new = zscore(NEW[..., 0], axis=1, ddof=1)
+
+    def log_likelihood(members):
+        deviations = new - members.mean(0)
+        coefficients = spectral.fourier_transform(deviations, basis)
+        if signal_model == "bandlimited":
+            weights = spectral.band_weights(frequencies, [3])
+            return -6 * np.log(spectral.residual_energy(deviations, basis, weights)[:, 0])
+        if signal_model == "variation":
+            return -6 * np.log(spectral.variation_energy(coefficients, frequencies, gamma=2))
+        variances = 1 / frequencies.clip(frequencies[1]) + 0.1
+        amplitude = np.mean(((members - members.mean(0)) @ basis) ** 2 / variances)
+        misfit = spectral.gaussian_energy(coefficients / np.sqrt(amplitude), frequencies, noise=0.1)
+        return -(misfit + 12 * np.log(amplitude)) / 2
+
+    settings = {"graph": path, "n_frequencies": 3, "gamma": 2, "threshold": "zero", "priors": "equal"}
+    model = GLRTClassifier(alpha=1, signal_model=signal_model, rescale=False, **settings).fit(X[..., 0], Y)
+    expected = log_likelihood(signals[Y == "patient"]) - log_likelihood(signals[Y == "control"])
+    assert np.allclose(model.decision_function(NEW[..., 0]), expected)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from helpers import CASES, NEURAL, cohort_of, quick_settings, simulated
+from model_helpers import NUMBER_CASES, simulated_scores
 
 from eigenbrain import Cohort, InputError, connectivity, evaluate
 from eigenbrain.data.inputs import Voxels
@@ -118,6 +119,7 @@ ADJUSTED = {"site": "site", "covariates": "age", "regress": True, "harmonise": T
         *((name, kind, {}, {}) for name, kind in CASES),
         *((name, "connectomes", {}, ADJUSTED) for name in ("auto", "tangent", "covariates")),
         ("auto", "regional", {}, ADJUSTED),
+        *((name, "voxels", {}, ADJUSTED) for name in ("auto", "voxel-svm")),
         ("entropy-kernel", "connectomes", {"threshold": "cohort"}, {}),
         ("entropy-kernel", "connectomes", {"landmarks": 20}, {}),
     ],
@@ -142,6 +144,43 @@ def test_a_test_subject_changes_nothing_that_its_fold_fitted(name, kind, setting
         ].to_numpy()
 
     assert np.allclose(others(change=False), others(change=True), atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "options"),
+    [
+        *((name, kind, {}) for name, kind in NUMBER_CASES),
+        *(("auto", kind, ADJUSTED) for kind in ("regional", "voxels", "connectomes")),
+        ("cpm", "connectomes", ADJUSTED),
+    ],
+    ids=str,
+)
+@pytest.mark.filterwarnings("ignore::eigenbrain.EigenbrainWarning")
+def test_a_test_subject_changes_no_other_s_number_or_range(name, kind, options):
+    def others(change):
+        X, y = simulated_scores(kind)
+        columns = {"y": y, "fold": np.arange(30) // 10, "site": np.arange(30) % 2, "age": noise(0, 30)[:, 0]}
+        if change:
+            y[0] = 5
+            columns["age"][0] = 9
+            replace_first_subject(X, simulated(kind, seed=5)[0])
+        chosen = {"site": "none"} | options
+        result = evaluate(cohort_of(X, columns), target="y", models=name, cv="column:fold", jobs=1, **chosen)
+        rows = result.predictions.query("fold == 0 and participant_id != '1'")
+        return rows[["predicted", "lower", "upper"]].to_numpy()
+
+    assert np.allclose(others(change=False), others(change=True), rtol=0, atol=1e-7)
+
+
+@pytest.mark.parametrize("outcome", [{"label": "y", "positive": 1}, {"target": "score"}], ids=str)
+def test_scans_without_an_effect_stay_at_chance(outcome):
+    def study(seed):
+        scans, _ = simulated("voxels", 40, effect=0, seed=seed)
+        cohort = cohort_of(scans, {"y": np.arange(40) % 2, "score": noise(seed + 99, 40)[:, 0]})
+        metrics = evaluate(cohort, models="auto", cv="1x5", jobs=1, **outcome).headline_metrics
+        return metrics["auc"] - 0.5 if "label" in outcome else metrics["r"] / 2
+
+    assert np.mean([study(seed) for seed in range(12)]) == pytest.approx(0, abs=0.08)
 
 
 def test_many_sites_do_not_drown_a_telling_covariate():

@@ -1,10 +1,12 @@
 """The table from a model's name to its estimators."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from eigenbrain.arrays import Kind
+from eigenbrain.data.description import Description
+from eigenbrain.data.inputs import Input
 from eigenbrain.errors import InputError, listing, require_choice
 from eigenbrain.models.estimators.columns import ColumnsClassifier, ColumnsRegressor
 from eigenbrain.models.estimators.cpm import CPMRegressor
@@ -21,8 +23,9 @@ from eigenbrain.models.estimators.svm import SVMBaseline
 from eigenbrain.models.estimators.tangent import TangentBaseline, TangentRegressor
 from eigenbrain.models.estimators.voxel import VoxelClassifier, VoxelRegressor
 from eigenbrain.models.estimators.voxel_svm import VoxelSVMBaseline
-from eigenbrain.models.outcomes import OutcomeKind
+from eigenbrain.models.outcomes import Outcome, OutcomeKind
 from eigenbrain.models.stages import StagedEstimator
+from eigenbrain.models.targets import Targets
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,23 @@ class Entry:
     settings: dict[str, Any] = field(default_factory=dict)
     #: What a study gives it: the cohort's inputs, or the covariates and the site.
     reads: Literal["inputs", "covariates"] = "inputs"
+    #: For a model whose members depend on the cohort, the rest of its description.
+    details: Callable[[Any, Description, Any, Any], str] | None = None
+
+    def in_words(
+        self, estimator: StagedEstimator, measured: Input, outcome: Outcome, targets: Targets
+    ) -> str:
+        """What the model is on one cohort, as the Methods text says it."""
+        if self.details is None:
+            return self.description
+        return f"{self.description}: {self.details(estimator, measured.description, outcome, targets)}"
 
 
 _GLRT = "a graph-Fourier likelihood ratio test on each regional feature (Hu et al. 2016)"
 _FILTER_BANK = "ridge regression on the square root, logarithm and heat kernel of each connectome"
 _ENTROPY = "Fisher's discriminant on principal components of a Jensen-Shannon entropy kernel"
 _SPECTRUM = "kernel ridge regression on graph sizes and Bose-Einstein entropies"
-_SMOOTHED = "ridge regression on the smoothed voxels and, in a standard space, their left-right asymmetry"
-_VOXEL = (
-    "the mean of a graph-Fourier likelihood ratio test on regional means, ridge regression on one-sided "
-    f"z-scores of voxels against the training controls where these are known, and {_SMOOTHED}"
-)
-_VOXEL_NUMBER = f"the mean of ridge regression on regional values and {_SMOOTHED}"
+_VOXEL = "the mean of several models of each scan"
 _OCCUPATION = "ridge regression on the matrix of Bose-Einstein occupations of each connectome"
 _RIDGE = "ridge regression on standardised values"
 _COLUMNS = "ridge regression on sheet columns, together and each alone, with splines for numbers"
@@ -65,8 +73,8 @@ _ENTROPY_PUBLISHED = {"beta": 10, "n_components": 3, "shrinkage": 0, "recalibrat
 MODELS = (
     Entry("auto", GLRTClassifier, f"{_GLRT}, with ridge regression on the same features", {"ridge": True}),
     Entry("auto", RegionalRegressor, "linear and Gaussian-kernel ridge regression on regional values"),
-    Entry("auto", VoxelClassifier, _VOXEL),
-    Entry("auto", VoxelRegressor, _VOXEL_NUMBER),
+    Entry("auto", VoxelClassifier, _VOXEL, details=VoxelClassifier.in_words),
+    Entry("auto", VoxelRegressor, _VOXEL, details=VoxelRegressor.in_words),
     Entry("auto", FilterBankClassifier, _FILTER_BANK),
     Entry("auto", FilterBankRegressor, _FILTER_BANK),
     Entry("auto", GraphSpectrumClassifier, _SPECTRUM),
@@ -83,8 +91,8 @@ MODELS = (
     ),
     Entry("filter-bank", FilterBankClassifier, _FILTER_BANK),
     Entry("filter-bank", FilterBankRegressor, _FILTER_BANK),
-    Entry("voxel", VoxelClassifier, _VOXEL),
-    Entry("voxel", VoxelRegressor, _VOXEL_NUMBER),
+    Entry("voxel", VoxelClassifier, _VOXEL, details=VoxelClassifier.in_words),
+    Entry("voxel", VoxelRegressor, _VOXEL, details=VoxelRegressor.in_words),
     Entry("voxel-svm", VoxelSVMBaseline, "a linear support vector machine on voxels"),
     Entry("occupation", OccupationClassifier, _OCCUPATION),
     Entry("occupation", OccupationRegressor, _OCCUPATION),

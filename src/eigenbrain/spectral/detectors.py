@@ -30,7 +30,7 @@ def variation_gains(frequencies: Array, gamma: float | None = None) -> Array:
     rates = frequencies.clip(0)
     if gamma is None:
         return rates
-    return np.asarray(gamma * rates / (1 + gamma * rates)) ** 2
+    return np.asarray((gamma * rates / (1 + gamma * rates)) ** 2)
 
 
 def variation_energy(coefficients: Array, frequencies: Array, gamma: float | None = None) -> Array:

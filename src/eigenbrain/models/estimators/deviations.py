@@ -54,6 +54,11 @@ class DeviationScorer:
         return np.asarray(deviations @ self.weights + self.intercepts)
 
 
+def has_norm(targets: ClassTargets) -> bool:
+    """Whether the controls are known, and enough to compare with."""
+    return targets.controls is not None and targets.persons_by_class[targets.controls] >= LEAST_CONTROLS
+
+
 def _fit_one_side(vectors: Array, targets: ClassTargets, side: int) -> OneSide:
     controls = standardised(vectors[targets.values == targets.controls])
     factors = divide(side, controls.spread)
@@ -88,7 +93,7 @@ class _Deviations:
         return vector_basis(one_side(self.train), one_side(self.test), collapse)
 
     def __call__(self, targets: ClassTargets) -> Fit | None:
-        if targets.controls is None or targets.persons_by_class[targets.controls] < LEAST_CONTROLS:
+        if not has_norm(targets):
             return None
         ridges = [Ridge(self._basis(targets, side), targets.persons) for side in _SIDES]
         solutions = [ridge.solve(targets) for ridge in ridges]

@@ -9,16 +9,24 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input, Voxels
 from eigenbrain.errors import InputError, listing
 from eigenbrain.models.bases import inner_products, joint_basis
-from eigenbrain.models.estimators.deviations import deviation_member
+from eigenbrain.models.estimators.deviations import deviation_member, has_norm
 from eigenbrain.models.estimators.glrt import GLRTClassifier
 from eigenbrain.models.estimators.regional_views import ridge_members, value_views
-from eigenbrain.models.estimators.voxel_views import ASYMMETRY, CUBES, SMOOTHED, voxel_views
+from eigenbrain.models.estimators.voxel_views import (
+    ASYMMETRY,
+    CUBES,
+    FWHM,
+    SMOOTHED,
+    mirror_pairs,
+    voxel_views,
+)
 from eigenbrain.models.heads.linear import Weighting
 from eigenbrain.models.learning import Learnt
 from eigenbrain.models.members import Embedding, Member, Split, Views
-from eigenbrain.models.outcomes import Classes
+from eigenbrain.models.outcomes import Classes, Outcome
 from eigenbrain.models.ridge import Ridge
 from eigenbrain.models.stages import StagedEstimator, StagedRegressor
+from eigenbrain.models.targets import ClassTargets, Targets
 
 _SMOOTHED_MEMBER = "smoothed voxels"
 _DEVIATION_MEMBER = "deviations from controls"
@@ -26,6 +34,13 @@ _DEVIATION_MEMBER = "deviations from controls"
 
 def _smoothed_views(views: Views) -> list[str]:
     return [name for name in (SMOOTHED, ASYMMETRY) if name in views]
+
+
+def _smoothed_in_words(description: Description) -> str:
+    words = f"ridge regression on the voxels, smoothed by {FWHM:g} mm FWHM"
+    if description.grid is not None and mirror_pairs(description.grid) is not None:
+        words += ", and on their left-right asymmetry"
+    return words
 
 
 def _smoothed_member(embedding: Embedding, split: Split) -> Member:
@@ -60,6 +75,7 @@ class VoxelClassifier(_Voxel, GLRTClassifier):
 
     They are the likelihood ratio test on the regional means; ridge on one side of the voxels' z-scores
     against the training controls; and ridge on the smoothed scan and its left-right asymmetry.
+    The asymmetry is left out unless the atlas is in a standard space, with its midline at x = 0.
 
     ``X`` is an input that was read from scans, such as ``cohort.inputs["images"]``. A fitted model also
     scores regional values of shape (n_subjects, n_regions, n_features), by its first member alone.
@@ -67,8 +83,8 @@ class VoxelClassifier(_Voxel, GLRTClassifier):
     Parameters
     ----------
     controls : optional
-        The class of the healthy. By default it is the class that is not positive, or the first of an order.
-        Where there is none, the second member is left out.
+        The class of the healthy. By default it is the first of two ``classes_``, or of an order; in a study,
+        the class that is not positive. Where there is none, the second member is left out.
     priors : {"training", "equal"} or array of shape (n_classes,)
     alpha, signal_model, n_frequencies, graph, laplacian, bandwidth, quantile, n_neighbours, centre, gamma, \
 noise, ridge, rescale
@@ -128,6 +144,18 @@ noise, ridge, rescale
             raise InputError(f"controls cannot be {self.controls!r}", f"Choose from {listing(names)}.")
         return replace(outcome, controls=names.index(str(self.controls)))
 
+    def in_words(self, description: Description, outcome: Classes, targets: ClassTargets) -> str:
+        """The members that it has on a cohort."""
+        signal = "regional means" if isinstance(self.alpha, str) else "regional values"
+        members = [f"a graph-Fourier likelihood ratio test on {signal} (Hu et al. 2016)"]
+        if self.ridge:
+            members.append(f"ridge regression on the {signal}")
+        controls = self._with_controls(outcome).controls
+        if controls is not None and has_norm(replace(targets, controls=controls)):
+            norm = f"the training set's {outcome.names[controls]} class"
+            members.append(f"ridge regression on one-sided z-scores of the voxels against {norm}")
+        return "; ".join([*members, f"and {_smoothed_in_words(description)}"])
+
     def _views(self, data: Array, description: Description) -> Views:
         if isinstance(self.alpha, str) and "mean" in description.features:
             data = data[..., [description.features.index("mean")]]
@@ -161,6 +189,11 @@ class VoxelRegressor(_Voxel, StagedRegressor):
     """
 
     tag = "voxel-regressor"
+
+    def in_words(self, description: Description, outcome: Outcome, targets: Targets) -> str:
+        """The members that it has on a cohort."""
+        regional = "ridge regression on the regional values, and on their z-scores across regions"
+        return f"{regional}; and {_smoothed_in_words(description)}"
 
     def _views(self, data: Array, description: Description) -> Views:
         return value_views(data)

@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.maps.patterns import Pattern
+from eigenbrain.maps.patterns import TOP, Pattern
 from eigenbrain.report.tables import Table
 from eigenbrain.study.result import Evaluation
 
 UNIT = "Change in SDs, for one SD of the score"
 _MOST_DIRECTIONS = 6
-_N_LISTED = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +67,7 @@ def _strongest_table(driver: Driver) -> Table:
             f"{pattern.change[driver.signal, feature]:+.3g}",
             f"{pattern.stability[driver.signal, feature]:.0%} of folds",
         ]
-        for feature in pattern.ranked(driver.signal)[:_N_LISTED]
+        for feature in pattern.ranked(driver.signal)[:TOP]
     ]
     return Table(["Feature", "Change in SDs", "In its own units", "Among the ten strongest in"], rows)
 

@@ -12,7 +12,14 @@ from matplotlib.figure import Figure
 from eigenbrain.report.pages import REPORT, Drawn, evaluation_page
 from eigenbrain.report.performance import Performance, headline_performance
 from eigenbrain.report.plots import classes, numbers
-from eigenbrain.report.plots.comparisons import plot_inputs, plot_models, plot_permutations, plot_sites
+from eigenbrain.report.plots.comparisons import (
+    draw_subgroups,
+    plot_inputs,
+    plot_learning_curve,
+    plot_models,
+    plot_permutations,
+    plot_sites,
+)
 from eigenbrain.report.plots.drivers import plot_brain, plot_connections, plot_pattern
 from eigenbrain.report.plots.quality import plot_motion, plot_registration
 from eigenbrain.report.plots.spectra import (
@@ -33,9 +40,11 @@ PERFORMANCE_FIGURES: dict[str, Callable[[Performance], Figure | None]] = {
     "roc": classes.draw_roc,
     "confusion": classes.draw_confusion,
     "calibration": classes.draw_calibration,
+    "decision_curve": classes.draw_decision_curve,
     "stages": classes.draw_stages,
     "predicted": numbers.draw_predicted,
     "errors": numbers.draw_errors,
+    "subgroups": draw_subgroups,
 }
 
 
@@ -53,6 +62,8 @@ def _of_headline(name: str) -> Plot:
 plot_roc = _of_headline("roc")
 plot_confusion = _of_headline("confusion")
 plot_calibration = _of_headline("calibration")
+plot_decision_curve = _of_headline("decision_curve")
+plot_subgroups = _of_headline("subgroups")
 plot_stages = _of_headline("stages")
 plot_predicted = _of_headline("predicted")
 plot_errors = _of_headline("errors")
@@ -63,6 +74,7 @@ _STUDY_PLOTS: tuple[Plot, ...] = (
     plot_inputs,
     plot_sites,
     plot_permutations,
+    plot_learning_curve,
     plot_motion,
     plot_pattern,
     plot_brain,

@@ -4,7 +4,9 @@ import numpy as np
 
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import listing
+from eigenbrain.models.heads.length import LENGTH_NOTE
 from eigenbrain.study.design import Design
+from eigenbrain.study.evaluation import MAIN
 from eigenbrain.study.provenance import plain
 from eigenbrain.study.result import Evaluation
 from eigenbrain.study.statistics_text import describe_statistics
@@ -21,6 +23,13 @@ def _task(design: Design) -> str:
     if design.outcome.kind == "ordered":
         return f"We used {tool} to predict the stages {counts}, taken in that order."
     return f"We used {tool} to predict the classes {counts}."
+
+
+def _exclusions(design: Design) -> list[str]:
+    n_excluded = len(design.cohort.excluded)
+    if not n_excluded:
+        return []
+    return [f"Of the {len(design.cohort) + n_excluded} entries in the cohort, we left out {n_excluded}."]
 
 
 def _making(measured: Input) -> list[str]:
@@ -69,7 +78,7 @@ def _models(result: Evaluation) -> list[str]:
 def _priors(result: Evaluation) -> list[str]:
     """What the main model's probabilities take for granted."""
     names = list(result.design.counts)
-    if not names:
+    if not names or result.design.outcome.population is not None:
         return []
     estimator = next(iter(result.study.candidates[result.study.headline].estimators.values()))
     priors = estimator.priors
@@ -90,6 +99,11 @@ def _adjustments(result: Evaluation) -> list[str]:
     if not any(candidate.reads_imaging for candidate in result.study.candidates.values()):
         return []
     sentences = []
+    if any(LENGTH_NOTE in scored.notes for scored in result.study.runs[MAIN].scored[result.study.headline]):
+        sentences.append(
+            "Where scan length went with the outcome in a training set, the drift of the scores with length "
+            "was removed, as far as simulated shorter scans showed that length could cause it."
+        )
     if adjustment.harmonise:
         sentences.append(
             "Sites were harmonised by ComBat (Johnson et al. 2007), fitted on training features alone."
@@ -120,7 +134,7 @@ def _patterns(result: Evaluation) -> list[str]:
 def methods_paragraphs(result: Evaluation) -> list[str]:
     """What was done, and nothing else: to the data, by the models, and to judge them."""
     paragraphs = [
-        [_task(result.design), *input_sentences(result.design)],
+        [_task(result.design), *_exclusions(result.design), *input_sentences(result.design)],
         [*_models(result), *_priors(result), *_adjustments(result)],
         describe_statistics(result.study),
         _patterns(result),

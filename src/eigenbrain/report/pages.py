@@ -13,6 +13,7 @@ from eigenbrain.report.checklist import GUIDELINE, checklist
 from eigenbrain.report.drivers import strongest_tables
 from eigenbrain.report.methods import methods_paragraphs
 from eigenbrain.report.references import references_in
+from eigenbrain.study.metrics.tables import METRIC_TITLES
 from eigenbrain.study.result import Evaluation
 from eigenbrain.version import __version__
 
@@ -47,8 +48,9 @@ def render(template: str, **values: Any) -> bytes:
 def performance_tables(metrics: Mapping[str, Any]) -> dict[str, tables.Table]:
     """The tables of performance.html, from one model's metrics."""
     return {
-        "classes": tables.metrics_table("Class", metrics.get("per_class", {})),
-        "sexes": tables.metrics_table("Sex", metrics.get("by_sex", {}), counted=True),
+        "use": tables.use_table(metrics),
+        "classes": tables.metrics_table("Class", metrics.get("per_class", {}), shown=METRIC_TITLES),
+        "subgroups": tables.groups_table("Group", tables.subgroup_rows(metrics)),
     }
 
 
@@ -63,22 +65,23 @@ def _evaluation_tables(result: Evaluation) -> dict[str, tables.Table]:
         "comparisons": tables.comparisons_table(result),
         "pairs": tables.pairs_table(result.metrics["models"]),
         "inputs": tables.inputs_table(result),
-        "sites": tables.metrics_table("Site", by_site, counted=True),
+        "sites": tables.groups_table("Site", by_site),
     }
 
 
 def evaluation_page(result: Evaluation, figures: dict[str, Drawn], title: str | None) -> bytes:
     """The report of ``evaluate``, with some figures by name."""
     paragraphs = methods_paragraphs(result)
+    captions = [drawn.caption for drawn in figures.values()]
     return render(
         "evaluation.html",
         title=title or f"Evaluation: {result.design.outcome.column}",
         result=result,
         tables=_evaluation_tables(result),
         strongest=strongest_tables(result),
-        checklist=checklist(result, figures),
+        checklist=checklist(result),
         figures=figures,
         paragraphs=paragraphs,
-        references=references_in(" ".join([*paragraphs, GUIDELINE])),
+        references=references_in(" ".join([*paragraphs, *captions, GUIDELINE])),
         guideline=GUIDELINE,
     )

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
 from eigenbrain.models.outcomes import Classes, Outcome
 from eigenbrain.study.explanation import contrasted_classes
 from eigenbrain.study.metrics.held_out import HeldOut
@@ -45,7 +43,7 @@ class Performance:
     @property
     def first_repeat(self) -> HeldOut:
         """The rows that the first repeat scored. A mean over repeats would look better than any model is."""
-        return self.held_out.take(~np.isnan(self.held_out.scores[0, :, 0]))
+        return self.held_out.take(self.held_out.is_tested[0])
 
 
 def headline_performance(result: Evaluation) -> Performance:

@@ -1,6 +1,6 @@
 """The report's tables, as text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +14,24 @@ from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table, with_in
 from eigenbrain.study.result import Evaluation
 
 _MOST_NAMED = 500
+_OF_USE = {
+    "ppv": "Of those who are called positive, the share who are",
+    "npv": "Of those who are called negative, the share who are",
+    "calibration_slope": "1 is right. Below 1, predictions are too extreme; above 1, too cautious",
+    "calibration_intercept": "0 is right. Below 0, predictions are too high on average; above 0, too low",
+}
+_OF_GROUPS = (
+    "auc",
+    "kappa",
+    "balanced_accuracy",
+    "sensitivity",
+    "specificity",
+    "brier",
+    "r",
+    "r2",
+    "mae",
+    "range_coverage",
+)
 
 
 @dataclass(frozen=True)
@@ -55,9 +73,23 @@ def _difference_cell(gap: Mapping[str, Any] | None) -> Figures:
     return Figures(f"{gap['difference']:+.3f}", f"{low:+.3f} to {high:+.3f}")
 
 
-def metrics_table(heading: str, rows: Mapping[str, Mapping[str, Any]], *, counted: bool = False) -> Table:
-    """Every metric that any of the rows has. With ``counted``, their persons too."""
-    names = [name for name in METRIC_TITLES if any(name in metrics for metrics in rows.values())]
+def _persons_cell(metrics: Mapping[str, Any]) -> Figures:
+    persons = metrics["persons"]
+    by_class = ""
+    if isinstance(persons, Mapping):
+        by_class = ", ".join(f"{count} {name}" for name, count in persons.items())
+    return Figures(str(count_persons(metrics)), by_class)
+
+
+def metrics_table(
+    heading: str, rows: Mapping[str, Mapping[str, Any]], *, shown: Collection[str] = (), counted: bool = False
+) -> Table:
+    """The metrics that any of the rows has, of those ``shown``. With ``counted``, their persons too.
+
+    By default it shows all but those of ``use_table``.
+    """
+    shown = shown or METRIC_TITLES.keys() - _OF_USE
+    names = [name for name in METRIC_TITLES if name in shown and any(name in each for each in rows.values())]
     header = [heading, *(METRIC_TITLES[name] for name in names)]
     if counted:
         header.insert(1, "Persons")
@@ -65,9 +97,34 @@ def metrics_table(heading: str, rows: Mapping[str, Mapping[str, Any]], *, counte
     for title, metrics in rows.items():
         cells: list[str | Figures] = [title, *(_metric_cell(metrics, name) for name in names)]
         if counted:
-            cells.insert(1, str(count_persons(metrics)))
+            cells.insert(1, _persons_cell(metrics))
         body.append(cells)
     return Table(header, body)
+
+
+def groups_table(heading: str, rows: Mapping[str, Mapping[str, Any]]) -> Table:
+    """The leading metrics of some groups of persons."""
+    return metrics_table(heading, rows, shown=_OF_GROUPS, counted=True)
+
+
+def use_table(metrics: Mapping[str, Any]) -> Table:
+    """One model's predictive values and calibration, and how to read each."""
+    rows: list[Row] = [
+        [METRIC_TITLES[name], _metric_cell(metrics, name), meaning]
+        for name, meaning in _OF_USE.items()
+        if name in metrics
+    ]
+    return Table(["Measure", "Value", "Meaning"], rows)
+
+
+def subgroup_rows(metrics: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """A model's metrics in each group of each column, under titles such as "age: under 70"."""
+    by_column = dict(metrics.get("subgroups", {}))
+    if not {"sex", "gender"} & {column.casefold() for column in by_column}:
+        by_column["Sex"] = metrics.get("by_sex", {})
+    return {
+        f"{column}: {name}": each for column, groups in by_column.items() for name, each in groups.items()
+    }
 
 
 def comparisons_table(result: Evaluation) -> Table:
@@ -106,6 +163,12 @@ def inputs_table(result: Evaluation) -> Table:
     return Table(["Input", "Holds", "Persons", f"{title} alone", f"Added {title}"], rows)
 
 
+def _persons_row(design: Design, headings: Sequence[str]) -> list[str]:
+    if not design.counts:
+        return ["Persons", str(design.n_persons)]
+    return ["Persons", *(str(design.counts.get(heading, "-")) for heading in headings)]
+
+
 def census_table(design: Design) -> Table:
     """Who took part, with the classes in the outcome's order; or with the spread of a number."""
     outcome = design.outcome
@@ -120,6 +183,8 @@ def census_table(design: Design) -> Table:
     if not design.counts and outcome.describe().casefold() != "age":  # The census has age in any case.
         low, median, high = np.quantile(design.targets.values, [0, 0.5, 1])
         rows.insert(1, [f"{outcome.describe()}: median (range)", f"{median:.4g} ({low:.4g} to {high:.4g})"])
+    if design.n_persons < len(design.cohort):
+        rows.insert(0, _persons_row(design, [census.header[column] for column in order[1:]]))
     return Table([census.header[column] for column in order], rows)
 
 

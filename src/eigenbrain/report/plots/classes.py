@@ -9,6 +9,7 @@ from eigenbrain.arrays import Array, divide
 from eigenbrain.models.outcomes import expected_stage
 from eigenbrain.report.performance import Performance
 from eigenbrain.report.plots.style import (
+    BLUE,
     GREY,
     HALF,
     WIDE,
@@ -64,7 +65,7 @@ def _draw_class(axes: Any, performance: Performance, label: int, *, title: str, 
 @styled
 def draw_roc(performance: Performance) -> Figure | None:
     """ROC curves, with a 95% band at each point. A mark shows the sensitivity and specificity of the calls
-    that were made. With three classes or more, each stands against the rest."""
+    that were made, and need not lie on a mean curve. A class is set against all the others."""
     contrasted = performance.contrasted
     if not contrasted or "auc" not in performance.metrics:
         return None
@@ -145,7 +146,7 @@ def draw_calibration(performance: Performance) -> Figure | None:
     that can be taken at their word lie on the dotted line."""
     if not performance.contrasted:
         return None
-    held_out = performance.held_out.scored_rows()
+    held_out = performance.held_out.scored_rows().in_population()
     title = f"Calibration: {short(performance.name)}"
     figure, axes = _square(title=title, across="Predicted probability", up="Observed share")
     names = class_names(performance.outcome, most=20)
@@ -155,6 +156,31 @@ def draw_calibration(performance: Performance) -> Figure | None:
         axes.vlines(predicted, *ends.T, color=ink, alpha=0.4, linewidth=1)
         axes.plot(predicted, observed, label=names[label], color=ink, marker=marker(label), markersize=5)
     axes.legend(loc="upper left")
+    return figure
+
+
+@styled
+def draw_decision_curve(performance: Performance) -> Figure | None:
+    """The net benefit of acting on those above each probability (Vickers and Elkin 2006), with a 95% band.
+    The model is of use where its curve lies above both of the others."""
+    curve = performance.metrics.get("decision_curve")
+    if curve is None:
+        return None
+    thresholds = curve["thresholds"]
+    prevalence = curve["prevalence"]
+    figure, axes = canvas(HALF, HEIGHT, margins=Margins(left=0.75))
+    axes.plot(thresholds, curve["net_benefit"], color=BLUE, linewidth=1.8, label=short(performance.name, 20))
+    axes.fill_between(thresholds, *np.transpose(curve["intervals"]), color=BLUE, alpha=0.13, linewidth=0)
+    axes.plot(thresholds, curve["treat_all"], color=GREY, linestyle="--", label="Act on everyone")
+    axes.axhline(0, color="black", linestyle=":", label="Act on nobody")
+    axes.set(
+        xlabel="Threshold probability",
+        ylabel="Net benefit",
+        xlim=(0, 1),
+        ylim=(-0.15 * prevalence, 1.3 * prevalence),
+    )
+    axes.set_title(f"Decision curve at a prevalence of {100 * prevalence:.2g}%")
+    axes.legend(loc="upper right")
     return figure
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from eigenbrain.models.outcomes import Outcome
+from eigenbrain.report.performance import Performance
 from eigenbrain.report.plots.style import (
     BLUE,
     GREY,
@@ -19,7 +20,7 @@ from eigenbrain.report.plots.style import (
     short,
     styled,
 )
-from eigenbrain.report.tables import count_persons
+from eigenbrain.report.tables import count_persons, subgroup_rows
 from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table
 from eigenbrain.study.result import Evaluation
 
@@ -57,13 +58,13 @@ def _chances(outcome: Outcome) -> dict[str, float]:
     return chances
 
 
-def forests(outcome: Outcome, rows: Rows, metrics: Sequence[str] = ()) -> Figure:
+def _forests(outcome: Outcome, rows: Rows, metrics: Sequence[str] = ()) -> Figure:
     """Two metrics of each row, with their intervals. By default, those in which models are compared."""
     figure, panels = _two_panels(rows)
     for axes, metric in zip(panels, metrics or metric_table(outcome).compared):
         chance = _chances(outcome).get(metric)
         _forest(axes, rows, metric=metric, title=METRIC_TITLES[metric], chance=chance)
-        if chance is None:
+        if metric == "mae":
             axes.set_xlim(left=0)
         else:
             axes.set_xlim(right=1.01)
@@ -73,7 +74,7 @@ def forests(outcome: Outcome, rows: Rows, metrics: Sequence[str] = ()) -> Figure
 @styled
 def plot_models(result: Evaluation) -> Figure:
     """Every model on the same folds. A dotted line is chance."""
-    return forests(result.design.outcome, result.metrics["models"])
+    return _forests(result.design.outcome, result.metrics["models"])
 
 
 @styled
@@ -100,7 +101,37 @@ def plot_sites(result: Evaluation) -> Figure | None:
     if not overall.get("by_site"):
         return None
     rows = {f"{site} (n = {count_persons(metrics)})": metrics for site, metrics in overall["by_site"].items()}
-    return forests(result.design.outcome, rows | {"All sites": overall})
+    return _forests(result.design.outcome, rows | {"All sites": overall})
+
+
+@styled
+def draw_subgroups(performance: Performance) -> Figure | None:
+    """The same predictions, group by group. Among many groups, some will differ by luck."""
+    if not performance.metrics.get("subgroups"):
+        return None
+    groups = subgroup_rows(performance.metrics)
+    rows = {f"{title} (n = {count_persons(metrics)})": metrics for title, metrics in groups.items()}
+    rows["Everyone"] = performance.metrics
+    if "sensitivity" in performance.metrics:
+        return _forests(performance.outcome, rows, ("sensitivity", "specificity"))
+    return _forests(performance.outcome, rows)
+
+
+@styled
+def plot_learning_curve(result: Evaluation) -> Figure | None:
+    """The headline model, trained on parts of each training set and tested on the same folds, with 95%
+    intervals. If the curve still rises at its end, more subjects would help."""
+    curve = result.headline_metrics.get("learning_curve")
+    if curve is None:
+        return None
+    points = curve["points"]
+    sizes = [point["persons"] for point in points]
+    figure, axes = canvas(WIDE, 2.6, margins=Margins(top=0.1))
+    axes.plot(sizes, [point["value"] for point in points], "o-", color=BLUE)
+    axes.vlines(sizes, *np.transpose([point["interval"] for point in points]), color=BLUE, alpha=0.5)
+    axes.set(xlabel="Persons trained on", ylabel=METRIC_TITLES[curve["metric"]], xticks=sizes)
+    axes.set_xlim(left=0)
+    return figure
 
 
 @styled

@@ -25,7 +25,7 @@ from eigenbrain.report.plots.style import (
 )
 from eigenbrain.study.result import Evaluation
 
-_SIDES = ((FALL, "Lower", BLUE), (RISE, "Higher", VERMILION))
+_SIDES = ((FALL, "Falls", BLUE), (RISE, "Rises", VERMILION))
 _MOST_NAMED = 40
 
 

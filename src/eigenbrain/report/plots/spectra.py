@@ -41,7 +41,8 @@ def _name_the_input(figure: Figure, result: Evaluation, name: str) -> Figure:
 
 @styled
 def plot_class_graphs(result: Evaluation) -> Figure | None:
-    """Each class's graph, and below it the three smoothest eigenvectors after the first, region by region."""
+    """Each class's graph, and below it the three smoothest eigenvectors after the first, region by region.
+    The graph Fourier transform rests on them (Hu et al. 2016)."""
     graphs = result.class_graphs
     if graphs is None:
         return None
@@ -109,7 +110,7 @@ def plot_energy(result: Evaluation) -> Figure | None:
         axes.fill_between(n_frequencies, low, high, color=ink, alpha=0.13, linewidth=0)
     axes.axhline(1, color=GREY, linestyle=":")
     axes.set(title="Fit to the class graphs", xlabel="K", ylabel="Own residual / others'")
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(0, max(1.1, axes.get_ylim()[1]))
     axes.locator_params(nbins=5)
     axes.legend(loc="lower right", ncols=2)
     return _name_the_input(figure, result, graphs.name)
@@ -117,7 +118,7 @@ def plot_energy(result: Evaluation) -> Figure | None:
 
 @styled
 def plot_embedding(result: Evaluation) -> Figure | None:
-    """The first three kernel principal components at the published settings, for a sample of persons."""
+    """The first three kernel principal components at the settings of Wang et al. 2016, for some persons."""
     views = result.entropy_views
     if views is None:
         return None

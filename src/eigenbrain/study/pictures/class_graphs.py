@@ -9,6 +9,7 @@ from eigenbrain.data.inputs import Input
 from eigenbrain.features.connectivity import as_strengths
 from eigenbrain.features.graphs import edge_weights
 from eigenbrain.features.signals import class_graph, fit_region_units, z_score_regions
+from eigenbrain.runtime import blas_threads
 from eigenbrain.spectral import fourier_basis, normalised_laplacian
 from eigenbrain.study.design import Design
 from eigenbrain.study.pictures.subjects import Pictured, pictured_subjects
@@ -112,4 +113,5 @@ def class_graphs(design: Design) -> ClassGraphs | None:
     subjects = pictured_subjects(design, kinds=("regional", "connectomes"))
     if subjects is None:
         return None
-    return _MAKERS[subjects.measured.description.kind](subjects)
+    with blas_threads(1):  # Threads only slow matrices this small.
+        return _MAKERS[subjects.measured.description.kind](subjects)

@@ -50,6 +50,6 @@ def roc_band(held_out: HeldOut, label: int) -> Array:
     n_members = held_out.weights[held_out.is_scored & (held_out.observed == label), 0].sum()
     scale = Bounded(n_members)
     by_rate = _draws(held_out, label, 1 + _N_SAMPLES)
-    low, high = np.transpose([interval(draws, scale, held_out.n_folds) for draws in by_rate])
+    low, high = np.transpose([interval(draws, scale, held_out) for draws in by_rate])
     # The true curve never falls, so the band is widened until its edges do not.
     return np.column_stack([np.minimum.accumulate(low[::-1])[::-1], np.maximum.accumulate(high)])

@@ -55,6 +55,7 @@ def _metrics(design: Design, outputs: Outputs) -> dict[str, tuple[float, float, 
     held_out = HeldOut(
         scores=outputs.scores[None],
         estimates=outputs.estimates[None],
+        guesses=outputs.guesses[None],
         observed=design.targets.values,
         groups=np.zeros((1, len(outputs.scores)), dtype=np.intp),
         weights=bootstrap_weights(design),

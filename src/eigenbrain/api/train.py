@@ -38,7 +38,7 @@ def train(
     scheduler: str | None = None,
     out: PathLike | None = None,
 ) -> TrainedModel:
-    """Fit one model on everyone. Only ``evaluate`` measures its accuracy.
+    """Fit one model on everyone. For a fair measure of its accuracy, use ``evaluate``.
 
     Parameters
     ----------

@@ -7,6 +7,7 @@ import typer
 
 from eigenbrain.cli.options import COHORT, STUDY, Participants, with_options
 from eigenbrain.cli.terminal import say, show_notes, show_table
+from eigenbrain.options.declaration import names_of
 
 if TYPE_CHECKING:
     from eigenbrain.study.result import Evaluation
@@ -46,6 +47,9 @@ def _show(result: "Evaluation") -> None:
         _show_metrics(
             f"Held-out site ({result.study.headline})", headline["held_out_sites"]["by_site"], table.main
         )
+    for column, groups in headline.get("subgroups", {}).items():
+        if column in names_of(result.design.plan.by):
+            _show_metrics(f"{column} ({result.study.headline})", groups, table.main)
     _show_metrics("Model", result.metrics["models"], table.main)
     if "inputs" in headline:
         inputs = headline["inputs"].items()

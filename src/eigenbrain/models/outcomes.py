@@ -81,14 +81,8 @@ class Outcome(ABC):
         """The truth, as a column of a table of predictions."""
 
     @abstractmethod
-    def predicted_columns(
-        self, scores: Array, estimates: Array, guesses: Array | None = None
-    ) -> dict[str, Any]:
-        """A head's ``scores`` and ``estimates``, as the columns that a table of predictions ends with."""
-
-    @abstractmethod
-    def best_guess(self, estimates: Array) -> Array:
-        """From a head's ``estimates``, each row's most probable class or expected value."""
+    def predicted_columns(self, scores: Array, estimates: Array, guesses: Array) -> dict[str, Any]:
+        """A head's outputs, as the columns that a table of predictions ends with."""
 
     @abstractmethod
     def named(self, guesses: Array) -> Array:
@@ -201,21 +195,14 @@ class Classes(Outcome):
             return None
         return scores[..., self.positive]
 
-    def predicted_columns(
-        self, scores: Array, estimates: Array, guesses: Array | None = None
-    ) -> dict[str, Any]:
-        columns: dict[str, Any] = {"predicted": self.best_guess(estimates)}
-        if guesses is not None:
-            columns["predicted"] = self.named(guesses)
+    def predicted_columns(self, scores: Array, estimates: Array, guesses: Array) -> dict[str, Any]:
+        columns: dict[str, Any] = {"predicted": self.named(guesses)}
         score = self._score(scores)
         if score is not None:
             columns["score"] = score
         for name, probabilities in zip(self.names, estimates.T):
             columns[f"probability_{name}"] = probabilities
         return columns
-
-    def best_guess(self, estimates: Array) -> Array:
-        return np.asarray(np.array(self.names)[estimates.argmax(1)])
 
     def named(self, guesses: Array) -> Array:
         return np.asarray(np.array(self.names)[guesses[:, 0].astype(np.intp)])
@@ -317,13 +304,8 @@ class Continuous(Outcome):
     def observed_columns(self, values: Array) -> dict[str, Any]:
         return {"observed": values}
 
-    def predicted_columns(
-        self, scores: Array, estimates: Array, guesses: Array | None = None
-    ) -> dict[str, Any]:
+    def predicted_columns(self, scores: Array, estimates: Array, guesses: Array) -> dict[str, Any]:
         return dict(zip(("predicted", "lower", "upper"), estimates.T))
-
-    def best_guess(self, estimates: Array) -> Array:
-        return estimates[:, 0]
 
     def named(self, guesses: Array) -> Array:
         return guesses[:, 0]

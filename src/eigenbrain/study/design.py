@@ -12,6 +12,7 @@ from eigenbrain.cohort.persons import find_persons
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import Findings, InputError, listing
+from eigenbrain.formats.tables import name_key
 from eigenbrain.models.outcomes import Outcome
 from eigenbrain.models.targets import Targets
 from eigenbrain.options.declaration import names_of
@@ -64,6 +65,12 @@ class Design:
     def has_baseline(self) -> bool:
         """Whether a study runs the baseline unasked: with covariates, sites or known head motion."""
         return bool({"sheet", "motion"} & set(self.baseline.origins))
+
+    @property
+    def subgroup_columns(self) -> tuple[str, ...]:
+        """The covariates and the columns of ``--by``, each once."""
+        names = [*self.adjustment.covariate_names, *names_of(self.plan.by)]
+        return tuple({name_key(name): name for name in names}.values())
 
     @property
     def n_persons(self) -> int:

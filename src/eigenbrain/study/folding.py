@@ -73,15 +73,20 @@ def _dealt_folds(design: Design, scheme: Scheme) -> list[Fold]:
     return _folds_of([_fold_numbers(design, scheme, repeat) for repeat in range(scheme.n_repeats)])
 
 
-def folds_for_permutations(design: Design, folds: Folds) -> Folds:
-    """The folds on which the true outcome is set against its permutations.
+def deals_anew_for_permutations(design: Design, folds: Folds) -> bool:
+    """Whether permutations need folds that were dealt without the outcome.
 
     Folds that are balanced for the true outcome are not so for a shuffled one, which then does worse where
-    scans show their site. So with sites, folds are dealt anew without the outcome.
+    scans show their site.
     """
-    scheme = folds.scheme
-    if design.sites is None or scheme.kind != "stratified":
+    return design.sites is not None and folds.scheme.kind == "stratified"
+
+
+def folds_for_permutations(design: Design, folds: Folds) -> Folds:
+    """The folds on which the true outcome is set against its permutations."""
+    if not deals_anew_for_permutations(design, folds):
         return folds
+    scheme = folds.scheme
     numbers = [
         assign_folds(codes(design.sites), design.targets.persons, scheme.n_folds, [design.plan.seed, repeat])
         for repeat in range(scheme.n_repeats)

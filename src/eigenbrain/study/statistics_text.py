@@ -1,7 +1,11 @@
 """The sentences of a Methods section on folds, metrics, intervals, permutations and what imaging adds."""
 
 from eigenbrain.errors import listing
+from eigenbrain.models.outcomes import Classes
 from eigenbrain.study.evaluation import MAIN, SITES, STACKED, Study
+from eigenbrain.study.folding import deals_anew_for_permutations
+from eigenbrain.study.learning_curve import N_PARTS
+from eigenbrain.study.metrics.intervals import repeats_show_training
 from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table
 from eigenbrain.study.units import DRAWS
 from eigenbrain.study.verdict import non_imaging_columns
@@ -16,6 +20,8 @@ def _folds(study: Study) -> list[str]:
     ]
     if scheme.kind == "stratified" and not design.counts:
         sentences.append(f"The strata were quantiles of {design.outcome.describe()}.")
+    if scheme.kind == "stratified" and design.counts and design.sites is not None:
+        sentences.append("Folds were also balanced within site.")
     if design.plan.person:
         sentences.append(f"Rows with the same {design.plan.person} stayed together, and counted once.")
     if SITES in study.runs and scheme.kind != "site":
@@ -25,6 +31,8 @@ def _folds(study: Study) -> list[str]:
 
 def _class_metrics(study: Study) -> list[str]:
     sentences = ["AUC is the mean over folds."]
+    if study.held_out(study.headline).is_fixed:
+        sentences = ["AUC is that of the test set."]
     if study.runs[MAIN].folds.pooled:
         sentences = ["AUC pools the folds' scores, which hold no class prior."]
     if len(study.design.counts) > 2:
@@ -49,11 +57,32 @@ def _continuous_metrics(study: Study) -> list[str]:
     return sentences
 
 
+def _use(study: Study) -> list[str]:
+    outcome = study.design.outcome
+    if not isinstance(outcome, Classes):
+        return ["Calibration is the slope of observed on predicted values, and their mean difference."]
+    sentences = outcome.describe_use() or ["A subject is called the most probable class."]
+    sentences.append(
+        "The calibration slope is that of a logistic regression on the predicted log odds, "
+        "and the intercept is fitted at a slope of 1."
+    )
+    if outcome.positive is not None:
+        mix = "the cohort's mix of classes" if outcome.prevalence is None else "that prevalence"
+        sentences.append(
+            "Predictive values, the Brier score, calibration and net benefit (Vickers and Elkin 2006) "
+            f"are for {mix}."
+        )
+    return sentences
+
+
 def _intervals(study: Study) -> str:
     samples = f"{DRAWS} bootstrap samples of persons"
     if study.design.counts:
         samples += " within class"
-    if study.runs[MAIN].folds.scheme.n_repeats == 1:
+    held_out = study.held_out(study.headline)
+    if held_out.is_fixed:
+        return f"The 95% intervals use the variance over {samples}, and are those of the one trained model."
+    if not repeats_show_training(held_out):
         return (
             f"The 95% intervals use twice the variance over {samples}, to allow for the variance of training."
         )
@@ -67,12 +96,31 @@ def _permutations(study: Study) -> list[str]:
     if not study.null_values:
         return []
     design = study.design
-    metric = METRIC_TITLES[metric_table(design.outcome).main]
+    statistic = "AUC" if design.counts else "the correlation within folds"
     shuffled = "whole persons"
     if design.sites is not None:
         shuffled += " within site"
+    if deals_anew_for_permutations(design, study.runs[MAIN].folds):
+        shuffled += ", on folds that were dealt without the outcome"
     count = design.plan.permutations
-    return [f"The p-value of {metric} repeats the procedure on {count} permutations of {shuffled}."]
+    return [f"The p-value of {statistic} repeats the procedure on {count} permutations of {shuffled}."]
+
+
+def _breakdowns(study: Study) -> list[str]:
+    sentences = []
+    columns = study.design.subgroup_columns
+    if columns:
+        sentences.append(
+            f"Subgroups by {listing(columns, 20)} share the same held-out predictions; "
+            "numbers were cut at round values near their median or tertiles."
+        )
+    if study.curve:
+        scheme = study.curve[N_PARTS].folds.scheme
+        sentences.append(
+            "The learning curve trains on nested, stratified parts of each training set, "
+            f"and keeps the test sets of {scheme.describe()}."
+        )
+    return sentences
 
 
 def _additions(study: Study) -> list[str]:
@@ -98,4 +146,12 @@ def _additions(study: Study) -> list[str]:
 def describe_statistics(study: Study) -> list[str]:
     """How the study's figures were reached, a sentence an item."""
     metrics = _class_metrics(study) if study.design.counts else _continuous_metrics(study)
-    return [*_folds(study), *metrics, _intervals(study), *_additions(study), *_permutations(study)]
+    return [
+        *_folds(study),
+        *metrics,
+        *_use(study),
+        _intervals(study),
+        *_additions(study),
+        *_permutations(study),
+        *_breakdowns(study),
+    ]

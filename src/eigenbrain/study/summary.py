@@ -3,7 +3,6 @@
 from itertools import combinations
 from typing import Any
 
-from eigenbrain.options.declaration import names_of
 from eigenbrain.study.additions import what_each_input_adds, what_imaging_adds
 from eigenbrain.study.design import Design
 from eigenbrain.study.evaluation import SITES, STACKED, Study
@@ -23,9 +22,8 @@ def figures_by_group(design: Design, held_out: HeldOut, with_columns: bool = Tru
     sex = sheet.first_named("sex", "gender")
     if sex:
         figures["by_sex"] = measure_groups(held_out, design.outcome, levels(sheet.categories(sex)))
-    columns = [*design.adjustment.covariate_names, *names_of(design.plan.by)]
-    if columns and with_columns:
-        figures["subgroups"] = subgroups(held_out, design.outcome, sheet, columns)
+    if design.subgroup_columns and with_columns:
+        figures["subgroups"] = subgroups(held_out, design.outcome, sheet, design.subgroup_columns)
     return figures
 
 

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,11 +27,8 @@ SCAN = "scan_number"
 PARTICIPANTS = "participants.tsv"
 _SUFFIXES = {"regional": ".csv", "connectomes": ".npz"}
 _SIDECAR = ".schema"
-#: What a cohort of one input may be written as.
-EXTRACTED_FILES = (
-    PARTICIPANTS,
-    *(option + suffix + end for option, suffix in _SUFFIXES.items() for end in ("", _SIDECAR)),
-)
+#: What connectomes may know of each scan. It is written beside the matrices.
+SCAN_FACTS = ("frames", "mean_fd")
 
 
 @record("sidecar")
@@ -72,14 +69,25 @@ def with_sidecar(path: PathLike, description: Description, notes: list[str] | No
     return description
 
 
-def feature_file(name: str, inputs: Mapping[str, Input]) -> tuple[str, str]:
-    """The option that reads an input back, and the name of its file."""
-    option = inputs[name].description.without_voxels().kind
+def reading_option(measured: Input) -> str:
+    """The option that reads an input back."""
+    option = measured.description.without_voxels().kind
     if option not in _SUFFIXES:
-        raise InputError("Graphs have no features to extract", "Give the TU folder to evaluate as it is.")
+        remedy = "Give the TU folder to evaluate as it is, or ask for --measures."
+        raise InputError("Graphs have no features to extract", remedy)
+    return option
+
+
+def file_names(inputs: Mapping[str, Input]) -> dict[str, str]:
+    """Each input's file. A lone input's is called after the option that reads it."""
     if len(inputs) == 1:
-        return option, option + _SUFFIXES[option]
-    return option, re.sub(r"[^\w-]", "_", name) + _SUFFIXES[option]
+        return {name: named_file(reading_option(each), each) for name, each in inputs.items()}
+    return {name: named_file(name, each) for name, each in inputs.items()}
+
+
+def named_file(name: str, measured: Input) -> str:
+    """A file for an input, under a given name."""
+    return re.sub(r"[^\w-]", "_", name) + _SUFFIXES[reading_option(measured)]
 
 
 def _participants_bytes(sheet: Sheet, scan_numbers: Sequence[str]) -> bytes:
@@ -114,27 +122,25 @@ def _connectome_bytes(measured: Input, ids: Sequence[str], scan_numbers: Sequenc
         arrays["scans"] = np.array(scan_numbers)
     if measured.description.named:
         arrays["regions"] = np.array(measured.description.regions)
-    if measured.frames is not None:
-        arrays["frames"] = measured.frames
+    arrays |= {name: getattr(measured, name) for name in SCAN_FACTS if getattr(measured, name) is not None}
     buffer = io.BytesIO()
     np.savez(buffer, **arrays)
     return buffer.getvalue()
 
 
-def extracted_files(sheet: Sheet, inputs: Mapping[str, Input]) -> dict[str, bytes]:
-    """The sheet, and each input's features at full precision with their sidecar, by file name."""
+def extracted_files(sheet: Sheet, inputs: Iterable[tuple[str, Input]]) -> dict[str, bytes]:
+    """The sheet, and each file name's input at full precision with its sidecar, by file name."""
     has_repeats = len(set(sheet.ids)) < len(sheet.ids)
 
     def scan_numbers(rows: Sequence[int]) -> list[str]:
         return [str(row + 1) for row in rows if has_repeats]
 
     files = {PARTICIPANTS: _participants_bytes(sheet, scan_numbers(range(len(sheet.ids))))}
-    for name, measured in inputs.items():
-        option, file_name = feature_file(name, inputs)
+    for file_name, measured in inputs:
         if file_name.casefold() in map(str.casefold, files):
             raise InputError(f"Two inputs would be written as {file_name}", "Give them other names.")
         rows = np.flatnonzero(measured.available)
-        write = _regional_bytes if option == "regional" else _connectome_bytes
+        write = _regional_bytes if reading_option(measured) == "regional" else _connectome_bytes
         content = write(measured.take(rows), sheet.ids[rows].tolist(), scan_numbers(rows.tolist()))
         sidecar = Sidecar(measured.description.without_voxels(), hashlib.sha256(content).hexdigest())
         files[file_name] = content

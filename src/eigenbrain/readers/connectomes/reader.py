@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.features.symmetry import is_undirected, symmetric, symmetrised
 from eigenbrain.formats.edges import Edges
@@ -92,11 +93,11 @@ def read_connectomes(reading: Reading) -> Loaded:
     """Symmetric matrices on one list of regions."""
     path = str(reading.options.connectomes)
     stated = stated_regions(reading, "connectomes")
-    frames = None
+    facts: dict[str, Array] = {}
     if has_placeholder(path):
         parts = reading.each(reading.files(path), lambda scan: _read(reading, scan))
     else:
-        parts, frames = read_stack(reading, path)
+        parts, facts = read_stack(reading, path)
     _unfold_vectors(reading, parts)
     layout_kind = _stated_by_layout(reading, parts)
     matrices, were_directed = _matrices(reading, parts, stated or reading.like)
@@ -114,6 +115,5 @@ def read_connectomes(reading: Reading) -> Loaded:
     for place, (scan, order) in enumerate(orders.items()):
         data[place] = matrices.pop(scan).values[order][:, order]
     loaded = settle_values(reading, Loaded(list(orders), data, description), layout_kind)
-    if frames is None:
-        return loaded
-    return replace(loaded, frames=frames[[scan.index for scan in loaded.scans]])
+    facts = {name: values[[scan.index for scan in loaded.scans]] for name, values in facts.items()}
+    return replace(loaded, frames=facts.pop("frames", None), extras=facts)

@@ -7,10 +7,11 @@ from eigenbrain.errors import InputError
 from eigenbrain.features.symmetry import is_undirected
 from eigenbrain.formats.edges import Edges
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.numbers import is_number
+from eigenbrain.formats.numbers import is_missing, is_number, parse_numbers
 from eigenbrain.formats.stored import Stored
 from eigenbrain.readers.connectomes.files import holds_matrices, read_matrix_file
 from eigenbrain.readers.connectomes.vectors import is_triangular
+from eigenbrain.readers.extracted import SCAN_FACTS
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.readers.stacks import id_test, region_names, require_fitting_names, stack_scans, stack_sizes
 
@@ -52,26 +53,28 @@ def _entries(reading: Reading, stored: Stored) -> Array | None:
     )
 
 
-def _frames(stored: Stored, count: int) -> Array | None:
-    """The length of each scan, which ``extract`` writes beside the matrices."""
-    entries = stored.lists.get("frames")
-    if entries and len(entries) == count and all(map(is_number, entries)):
-        return np.array(entries, dtype=np.float64)
-    return None
+def _scan_facts(stored: Stored, count: int) -> dict[str, Array]:
+    """The length and the motion of each scan, which ``extract`` writes beside the matrices."""
+    facts = {}
+    for name in SCAN_FACTS:
+        entries = stored.lists.get(name) or ()
+        if len(entries) == count and all(is_number(entry) or is_missing(entry) for entry in entries):
+            facts[name] = parse_numbers([entries], [1], entries, ",")[0]
+    return facts
 
 
-def read_stack(reading: Reading, path: str) -> tuple[Parts, Array | None]:
-    """Each scan's part of one file, and the length of each of the file's scans if it says."""
+def read_stack(reading: Reading, path: str) -> tuple[Parts, dict[str, Array]]:
+    """Each scan's part of one file, and any of ``SCAN_FACTS`` that it gives for its scans."""
     reading.digest(path)
     stored = read_matrix_file(path, reading.options.variable, id_test(reading))
     if isinstance(stored, Edges):
         scans, _ = stack_scans(reading, path, Stored(stored.weights), 1)
-        return dict.fromkeys(scans, stored), None
+        return dict.fromkeys(scans, stored), {}
     with opening(path, "a stack"):
         entries = _entries(reading, stored)
     if entries is None:
         scans, _ = stack_scans(reading, path, stored, 1)
-        return dict.fromkeys(scans, stored), _frames(stored, 1)
+        return dict.fromkeys(scans, stored), _scan_facts(stored, 1)
 
     scans, id_key = stack_scans(reading, path, stored, len(entries))
     names = None
@@ -88,4 +91,4 @@ def read_stack(reading: Reading, path: str) -> tuple[Parts, Array | None]:
             parts[scan] = Stored(entry, columns=names, layout=stored.layout, matrix_kind=stored.matrix_kind)
         else:
             reading.lacks(scan.id, "The stack's entry is empty", "Check the file", path)
-    return parts, _frames(stored, len(entries))
+    return parts, _scan_facts(stored, len(entries))

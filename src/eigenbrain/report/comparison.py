@@ -1,0 +1,93 @@
+"""The report of ``compare``."""
+
+from dataclasses import dataclass
+
+from eigenbrain.maps.volumes import file_stems
+from eigenbrain.report import tables
+from eigenbrain.report.comparison_tables import components_table, networks_table, strongest_table
+from eigenbrain.report.methods import input_sentences
+from eigenbrain.report.pages import REPORT, Drawn, render
+from eigenbrain.report.plots.differences import plot_connections, plot_effects, plot_maps, plot_networks
+from eigenbrain.report.plots.style import svg
+from eigenbrain.study.comparison_result import Comparison
+from eigenbrain.study.comparison_text import method_sentences
+from eigenbrain.version import __version__
+
+#: Each ``plot_NAME`` becomes ``figures/INPUT_NAME.svg``, and its docstring the caption.
+_PLOTS = (plot_maps, plot_effects, plot_connections, plot_networks)
+_ROWS_SHOWN = 20
+#: By the words that cite each.
+_REFERENCES = {
+    "Benjamini and Hochberg 1995": (
+        "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful "
+        "approach to multiple testing. Journal of the Royal Statistical Society B 57, 289-300."
+    ),
+    "Freedman and Lane 1983": (
+        "Freedman D, Lane D (1983). A nonstochastic interpretation of reported significance levels. Journal "
+        "of Business and Economic Statistics 1, 292-298."
+    ),
+    "Zalesky et al. 2010": (
+        "Zalesky A, Fornito A, Bullmore ET (2010). Network-based statistic: identifying differences in brain "
+        "networks. NeuroImage 53, 1197-1207."
+    ),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Section:
+    """What the page shows of one input."""
+
+    figures: dict[str, Drawn]
+    strongest: tables.Table
+    components: tables.Table
+    networks: tables.Table
+
+
+def _section(result: Comparison, name: str) -> _Section:
+    figures = {}
+    for plot in _PLOTS:
+        figure = plot(result, name)
+        if figure is not None:
+            caption = " ".join(str(plot.__doc__).split())
+            figures[plot.__name__.removeprefix("plot_")] = Drawn(svg(figure), caption=caption)
+    return _Section(
+        figures=figures,
+        strongest=strongest_table(result, name, _ROWS_SHOWN),
+        components=components_table(result, name),
+        networks=networks_table(result, name, _ROWS_SHOWN // 2),
+    )
+
+
+def methods_paragraph(result: Comparison) -> str:
+    """What was done, and nothing else."""
+    design = result.design
+    who = f"{design.n_persons} persons"
+    if design.counts:
+        counts = [f"{name}, n = {count}" for name, count in design.counts.items()]
+        who += f" ({'; '.join(counts)})"
+    task = (
+        f"We used eigenbrain {__version__} to test which values {result.compared.contrast.finding}, in {who}."
+    )
+    return " ".join([task, *input_sentences(design), *method_sentences(result.compared)])
+
+
+def comparison_files(result: Comparison, title: str | None = None) -> dict[str, bytes]:
+    """The page, and each of its figures as SVG, by file name."""
+    design = result.design
+    sections = {name: _section(result, name) for name in design.inputs}
+    paragraph = methods_paragraph(result)
+    page = render(
+        "comparison.html",
+        title=title or f"Comparison: {design.outcome.column}",
+        result=result,
+        sections=sections,
+        census=tables.census_table(design),
+        excluded=tables.exclusions_table(design.cohort.excluded),
+        reading=tables.reading_table(design.cohort.inputs),
+        paragraph=paragraph,
+        references=[reference for citation, reference in _REFERENCES.items() if citation in paragraph],
+    )
+    files = {REPORT: page}
+    for stem, section in zip(file_stems(sections), sections.values()):
+        files |= {f"figures/{stem}_{name}.svg": drawn.svg for name, drawn in section.figures.items()}
+    return files

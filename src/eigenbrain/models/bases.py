@@ -9,12 +9,14 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh, lapack
+from scipy.linalg import eigh
 
 from eigenbrain.arrays import Array, chunks, divide, upper_triangle
 from eigenbrain.features.conditioning import Conditioner, fit_conditioner
+from eigenbrain.features.standardising import standardised
 from eigenbrain.models.members import Embedding, Scorer, Split
 from eigenbrain.models.scorers import LinearScorer, RadialScorer, SumScorer
+from eigenbrain.runtime import lapack
 from eigenbrain.spectral.fourier import fix_signs
 
 #: From weights, with a column for each score, and intercepts to the same function of new subjects.
@@ -34,6 +36,12 @@ class Basis:
     eigenvalues: Array
     #: Takes coordinates x width coefficients.
     collapse: Collapse
+    #: The mean squared length of the training vectors, before it was made 1.
+    mean_square: float = 1.0
+
+    def test_scores(self, weights: Array) -> Array:
+        """Test rows x width, for coordinates x width weights."""
+        return np.asarray(self.test @ weights)
 
     def wrapped(self, wrap: Callable[[Scorer], Scorer]) -> "Basis":
         """The same basis, where new subjects need a further step before they reach its view."""
@@ -58,11 +66,11 @@ class Kernel(NamedTuple):
 
 def _eigenpairs(matrix: Array, smooth: bool) -> tuple[Array, Array]:
     if smooth:  # A Gaussian kernel on few features has low rank, which a pivoted Cholesky factor finds fast.
-        factor, pivots, rank, _ = lapack.dpstrf(matrix, lower=True)
-        if 0 < rank < _LOW_RANK * len(matrix):
-            columns, triangle = np.linalg.qr(np.tril(factor[:, :rank]))
+        factor, pivots = lapack.pivoted_factor(matrix)
+        if 0 < len(pivots) < _LOW_RANK * len(matrix):
+            columns, triangle = np.linalg.qr(factor)
             values, vectors = np.linalg.eigh(triangle @ triangle.T)
-            return values, (columns @ vectors)[np.argsort(pivots)]
+            return values, columns @ vectors
     return np.linalg.eigh(matrix)
 
 
@@ -121,7 +129,13 @@ def kernel_basis(
         return to_scorer(weights, intercepts - column_means @ weights)
 
     test = (kernel.test - column_means) @ axes
-    return Basis(train=coordinates, test=test, eigenvalues=energies * scale**2, collapse=collapse)
+    return Basis(
+        train=coordinates,
+        test=test,
+        eigenvalues=energies * scale**2,
+        collapse=collapse,
+        mean_square=float(energies.sum()) / len(coordinates),
+    )
 
 
 def inner_products(vectors: Array) -> Array | None:
@@ -150,13 +164,14 @@ def conditioned(embedding: Embedding, view: str, split: Split, standardise: bool
     """Fit a conditioner on a view's training rows, and apply it to the fold."""
     vectors = embedding.views[view]
     train = vectors[split.train].astype(np.float64, copy=False)
-    train_confounds = split.confounds.take(split.train)
-    conditioner = fit_conditioner(train, train_confounds, standardise)
-    return Conditioned(
-        conditioner=conditioner,
-        train=conditioner(train, train_confounds),
-        test=conditioner(vectors[split.test], split.confounds.take(split.test)),
-    )
+    if standardise and not split.confounds.adjusts:  # The same as below, in a third of the passes.
+        mean, spread, train = standardised(train)
+        conditioner = Conditioner(fill=mean, scale=divide(1.0, spread))
+    else:
+        train_confounds = split.confounds.take(split.train)
+        conditioner = fit_conditioner(train, train_confounds, standardise)
+        train = conditioner(train, train_confounds)
+    return Conditioned(conditioner, train, conditioner(vectors[split.test], split.confounds.take(split.test)))
 
 
 def vector_basis(train: Array, test: Array, collapse: Collapse) -> Basis:
@@ -181,6 +196,7 @@ def vector_basis(train: Array, test: Array, collapse: Collapse) -> Basis:
         test=test @ axes,
         eigenvalues=values[kept] * scale**2,
         collapse=partial(uncentred, axes),
+        mean_square=float(values[kept].sum()) / len(train),
     )
 
 

@@ -168,7 +168,8 @@ class ClassifierFace(ClassifierMixin, Face):  # type: ignore[misc]
         -------
         ndarray of shape (n_subjects,)
         """
-        return self.outcome_.named(self.finish(X, lambda head, evidence: head.guesses(evidence)))
+        guesses = self.finish(X, lambda head, evidence: head.guesses(evidence))
+        return self.outcome_.named(guesses)
 
 
 class RegressorFace(RegressorMixin, Face):  # type: ignore[misc]

@@ -6,7 +6,7 @@ are fitted for each set of inputs that a subject can have.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -16,7 +16,7 @@ from eigenbrain.data.inputs import Input
 from eigenbrain.errors import InputError
 from eigenbrain.features.conditioning import Confounds
 from eigenbrain.models.heads.linear import Head, HeadSettings
-from eigenbrain.models.members import Embedding, Member, Split
+from eigenbrain.models.members import Embedding, Member, Outcomes, Solved, Split
 from eigenbrain.models.outcomes import Outcome
 from eigenbrain.models.stages import StagedEstimator
 from eigenbrain.models.targets import Targets
@@ -76,19 +76,52 @@ class Part:
     #: Of the rows that have it.
     confounds: Confounds
 
-    def prepare(self, train: Array, test: Array, targets: Targets) -> "PreparedPart":
-        """The prepare stage, on rows of the cohort. ``targets`` are those of the training rows."""
+    def split(self, train: Array, test: Array, targets: Targets) -> Split:
+        """Rows of the cohort as a fold of this input. ``targets`` are those of the training rows."""
         positions = np.cumsum(self.available) - 1
         in_train = self.available[train]
-        in_test = self.available[test]
-        split = self.embedding.split(
+        return self.embedding.split(
             train=positions[train[in_train]],
-            test=positions[test[in_test]],
+            test=positions[test[self.available[test]]],
             persons=targets.persons[in_train],
             confounds=self.confounds,
         )
-        members = self.estimator.prepare(self.embedding, split) if targets.take(in_train).is_learnable else {}
-        return PreparedPart(self.estimator, members, split, in_train, in_test)
+
+    def _can_learn(self, train: Array, targets: Targets) -> bool:
+        return targets.take(self.available[train]).is_learnable
+
+    def solve_folds(
+        self, folds: Sequence[tuple[Array, Array]], targets: Targets, outcomes: Sequence[Targets]
+    ) -> list[Mapping[str, Solved]]:
+        """The members of each (training, test) fold, for each outcome, if the model can solve them together.
+
+        ``targets`` and ``outcomes`` are of the whole cohort. A fold that is left to ``prepare`` has none.
+        """
+        if not self.estimator.solves_folds:
+            return [{} for _ in folds]
+        splits = {
+            number: self.split(train, test, targets.take(train))
+            for number, (train, test) in enumerate(folds)
+            if self._can_learn(train, targets.take(train))
+        }
+        solved = {}
+        if splits:
+            columns = Outcomes.of([each.take(self.available) for each in outcomes])
+            members = self.estimator.solve_folds(self.embedding, list(splits.values()), columns)
+            solved = dict(zip(splits, members))
+        return [solved.get(number, {}) for number in range(len(folds))]
+
+    def prepare(
+        self, train: Array, test: Array, targets: Targets, solved: Mapping[str, Solved]
+    ) -> "PreparedPart":
+        """The prepare stage, unless ``solve_folds`` has done its work. The rest is as for ``split``."""
+        split = self.split(train, test, targets)
+        members: Mapping[str, Member] = {}
+        if not solved and self._can_learn(train, targets):
+            members = self.estimator.prepare(self.embedding, split)
+        return PreparedPart(
+            self.estimator, members, solved, split, self.available[train], self.available[test]
+        )
 
 
 def embed_part(estimator: StagedEstimator, measured: Input, confounds: Confounds) -> Part:
@@ -104,9 +137,19 @@ class PreparedPart:
 
     estimator: StagedEstimator
     members: Mapping[str, Member]
+    #: Members that have learnt several outcomes already.
+    solved: Mapping[str, Solved]
     split: Split
     in_train: Array
     in_test: Array
+
+    def for_outcome(self, position: int) -> "PreparedPart":
+        """The part with the members for one of the outcomes that were solved."""
+        if not self.solved:
+            return self
+        return replace(
+            self, members={name: partial(each.fit, position) for name, each in self.solved.items()}
+        )
 
     def learn(self, outcome: Outcome, targets: Targets, *, pooled: bool, calibrate: bool) -> Scored | None:
         """The learn stage. None if the training subjects with this input are too few."""

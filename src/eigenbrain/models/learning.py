@@ -42,12 +42,15 @@ def _test_scores(fits: Mapping[str, Fit]) -> Array:
     return np.stack([fit.test for fit in fits.values()], axis=1)
 
 
-def _length_drift(held_out: Array, frames: Array, fits: Mapping[str, Fit], split: Split) -> LengthDrift:
-    """How held-out scores go with scan length, as far as the probes show that length can cause it."""
+def length_drift(held_out: Array, frames: Array, test: Array, split: Split) -> LengthDrift:
+    """How held-out scores go with scan length, as far as the probes show that length can cause it.
+
+    ``held_out`` and ``test`` are rows x members x width.
+    """
     drift = fit_length_drift(held_out, frames)
     if split.frames is None or not split.n_probes:
         return drift
-    whole, cut = np.split(_test_scores(fits)[split.n_tested :], 2)
+    whole, cut = np.split(test[split.n_tested :], 2)
     whole_frames, cut_frames = np.split(split.frames[split.test[split.n_tested :]], 2)
     return caused_part(drift, caused=cut - whole, expected=drift(cut_frames) - drift(whole_frames))
 
@@ -68,7 +71,7 @@ def _fit_head(
     frames = _frames(split, split.train)
     drift = None
     if frames is not None and length_reveals_outcome(frames, targets):
-        drift = _length_drift(usable, frames[known], fits, split)
+        drift = length_drift(usable, frames[known], _test_scores(fits), split)
         usable = usable - drift(frames[known])
     estimates_targets = [fit.estimates_targets for fit in fits.values()]
     plain = outcome.plain_head(targets, settings)

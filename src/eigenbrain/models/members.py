@@ -1,6 +1,6 @@
 """What passes between the three stages: an embedding, a split, and the members with their fits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -9,6 +9,7 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.features.conditioning import Confounds
+from eigenbrain.models.targets import Targets
 
 #: Named arrays with a row for each subject.
 Views = dict[str, Any]
@@ -37,6 +38,49 @@ class Fit:
 #: One part of a model, prepared for a fold. Calling it with the training ``Targets`` is the learn stage.
 #: It gives None if it has nothing to offer for these targets.
 Member = Callable[[Any], Fit | None]
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """Many outcomes of the same rows, such as permutations, as the columns that least squares needs."""
+
+    #: Outcomes x columns x rows, with a mean of zero over the rows.
+    centred: Array
+    #: As for ``Targets``: columns x width.
+    completion: Array
+
+    @classmethod
+    def of(cls, targets: Sequence[Targets]) -> "Outcomes":
+        """From targets of one kind."""
+        completion = targets[0].completion
+        return cls(np.array([each.centred[:, : len(completion)].T for each in targets]), completion)
+
+    def take(self, rows: Array) -> "Outcomes":
+        """Those of some rows, centred anew."""
+        values = self.centred.take(rows, axis=-1)
+        values -= values.mean(-1, keepdims=True)
+        return Outcomes(values, self.completion)
+
+
+def _no_scorer() -> Scorer:
+    raise NotImplementedError("A member that was solved along with other folds only scores its own fold.")
+
+
+@dataclass(frozen=True)
+class Solved:
+    """A least-squares member's scores in one fold for several ``Outcomes``: outcomes x columns x rows."""
+
+    test: Array
+    held_out: Array
+
+    def fit(self, position: int, targets: Targets) -> Fit:
+        """What the member has learnt of one of the outcomes, whose ``targets`` these are."""
+        return Fit(
+            test=self.test[position].T @ targets.completion,
+            held_out=lambda: self.held_out[position].T @ targets.completion,
+            scorer=_no_scorer,
+            estimates_targets=True,
+        )
 
 
 @dataclass(frozen=True)

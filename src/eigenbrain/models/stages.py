@@ -4,7 +4,7 @@ Embed sees one subject or one pair, and runs once a cohort. Prepare sees the tra
 their outcome, and runs once a fold. Learn sees the outcome, and runs once a fold and permutation.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -21,7 +21,7 @@ from eigenbrain.models.coercion import new_input, training_input
 from eigenbrain.models.faces import ClassifierFace, Face, Finish, RegressorFace
 from eigenbrain.models.heads.linear import Head, HeadSettings, Weighting
 from eigenbrain.models.learning import Learnt, combine_fits
-from eigenbrain.models.members import Embedding, Member, Scorer, Split, Views
+from eigenbrain.models.members import Embedding, Member, Outcomes, Scorer, Solved, Split, Views
 from eigenbrain.models.outcomes import Outcome
 from eigenbrain.models.probes import with_probes
 from eigenbrain.models.targets import Targets
@@ -82,6 +82,17 @@ class StagedEstimator(Face, BaseEstimator):  # type: ignore[misc]
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
         """The prepare stage: the members for one fold, by name."""
+        raise NotImplementedError
+
+    @property
+    def solves_folds(self) -> bool:
+        """Whether ``solve_folds`` can stand in for ``prepare`` and its members in a study."""
+        return False
+
+    def solve_folds(
+        self, embedding: Embedding, splits: Sequence[Split], outcomes: Outcomes
+    ) -> list[dict[str, Solved]]:
+        """For each split, what its members would learn from each of the cohort's outcomes."""
         raise NotImplementedError
 
     def _weighting(self) -> Weighting:

@@ -9,12 +9,10 @@ from eigenbrain.arrays import Array, divide, with_diagonal
 from eigenbrain.data.description import Description
 from eigenbrain.errors import require_number
 from eigenbrain.features.connectivity import as_strengths, present_regions
-from eigenbrain.models.bases import gram_matrix, linear_basis
 from eigenbrain.models.estimators.matrix_functions import function_views, tamed_strengths
-from eigenbrain.models.members import Embedding, Member, Split, Views
-from eigenbrain.models.ridge import Ridge
-from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
-from eigenbrain.runtime import parallel_map
+from eigenbrain.models.estimators.view_ridges import ViewRidges
+from eigenbrain.models.members import Views
+from eigenbrain.models.stages import StagedClassifier, StagedRegressor
 from eigenbrain.spectral.laplacians import normalised_laplacian
 
 _FILTERS = ("sqrt", "log", "heat")
@@ -54,7 +52,7 @@ def _scale_views(matrices: Array, kind: str) -> Views:
     }
 
 
-class _FilterBank(StagedEstimator):
+class _FilterBank(ViewRidges):
     takes = ("connectomes",)
 
     def __init__(
@@ -78,14 +76,6 @@ class _FilterBank(StagedEstimator):
         kind = str(description.matrices)
         spectra = partial(_spectra, kind=kind, shift=self.shift, diffusion_time=self.diffusion_time)
         return function_views(data, spectra, _FILTERS, self.n_jobs) | _scale_views(data, kind)
-
-    def _pairs(self, views: Views, description: Description) -> dict[str, Any]:
-        tasks = [(views[name],) for name in _FILTERS]
-        grams = list(parallel_map(gram_matrix, tasks, "Gram matrices", self.n_jobs))
-        return dict(zip(_FILTERS, grams))
-
-    def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        return {view: Ridge(linear_basis(embedding, view, split), split.persons) for view in embedding.views}
 
 
 class FilterBankClassifier(_FilterBank, StagedClassifier):

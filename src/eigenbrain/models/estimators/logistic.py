@@ -1,38 +1,35 @@
-"""Scikit-learn's logistic regression as a baseline, with C chosen on the shared inner folds."""
+"""Logistic regression as a baseline, with C chosen on the shared inner folds."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
 
-from eigenbrain.arrays import Array
+from eigenbrain.arrays import Array, chunks
 from eigenbrain.models.estimators.plain_values import PlainValues
+from eigenbrain.models.factored import standardised_coordinates
 from eigenbrain.models.members import Embedding, Member, Split
+from eigenbrain.models.softmax_solver import fit_softmax
 from eigenbrain.models.stages import StagedClassifier
 from eigenbrain.models.targets import ClassTargets
-from eigenbrain.models.tuning import Discriminant, require_each, several, tuned
+from eigenbrain.models.tuning import Discriminant, require_each, several, tuned_at_once
 
 #: For vectors scaled to a mean squared length of 1. With p standardised features, the usual C is this / p.
 STRENGTHS = (0.1, 1.0, 10.0, 100.0, 1000.0)
 
 
-def logistic_path(
-    coordinates: Array, targets: ClassTargets, strengths: Sequence[float]
-) -> list[Discriminant]:
-    """Class-balanced logistic regression at each C."""
-    model = LogisticRegression(solver="newton-cg", tol=1e-7, max_iter=500, warm_start=True)
-    to_classes = np.eye(targets.n_classes)
-    if targets.n_classes == 2:  # Scikit-learn then gives one score, the log odds of the second class.
-        to_classes = np.array([[-0.5, 0.5]])
-    discriminants = []
-    for strength in strengths:
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            # Heavier rows are the same as a larger C, which scikit-learn 1.10 replaces with alpha.
-            model.fit(coordinates, targets.values, sample_weight=strength * targets.balanced_weights)
-        discriminants.append((model.coef_.T @ to_classes, model.intercept_ @ to_classes))
-    return discriminants
+def logistic_paths(
+    coordinates: Array, targets: ClassTargets, strengths: Sequence[float], subsets: Sequence[Array]
+) -> list[list[Discriminant]]:
+    """Class-balanced logistic regression on each subset of the rows, at each C."""
+    if not subsets:
+        return []
+    row_weights = np.zeros((len(subsets), len(strengths), len(coordinates)))
+    for of_subset, rows in zip(row_weights, subsets):
+        of_subset[:, rows] = np.outer(strengths, targets.take(rows).balanced_weights)
+    weights, intercepts = fit_softmax(coordinates, targets, row_weights.reshape(-1, len(coordinates)))
+    discriminants = list(zip(weights, intercepts))
+    return [discriminants[some] for some in chunks(len(discriminants), len(strengths))]
 
 
 class LogisticBaseline(PlainValues, StagedClassifier):
@@ -67,4 +64,5 @@ class LogisticBaseline(PlainValues, StagedClassifier):
         require_each("C", self.C)
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        return {"values": tuned(self._standardised_basis(embedding, split), logistic_path, several(self.C))}
+        coordinates = standardised_coordinates(embedding, "values", split)
+        return {"values": tuned_at_once(coordinates, logistic_paths, several(self.C))}

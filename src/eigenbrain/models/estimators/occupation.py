@@ -8,11 +8,10 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.errors import require_number
-from eigenbrain.models.bases import gram_matrix, linear_basis
 from eigenbrain.models.estimators.matrix_functions import function_views, tamed_strengths
-from eigenbrain.models.members import Embedding, Member, Split, Views
-from eigenbrain.models.ridge import Ridge
-from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
+from eigenbrain.models.estimators.view_ridges import ViewRidges
+from eigenbrain.models.members import Views
+from eigenbrain.models.stages import StagedClassifier, StagedRegressor
 from eigenbrain.spectral.laplacians import hamiltonian
 from eigenbrain.spectral.thermodynamics import occupations
 
@@ -25,7 +24,7 @@ def _spectra(matrices: Array, kind: str, beta: float, n_particles: float) -> lis
     return [(occupations(energies, beta=beta, n_particles=n_particles), modes)]
 
 
-class _Occupation(StagedEstimator):
+class _Occupation(ViewRidges):
     takes = ("connectomes",)
 
     def __init__(
@@ -46,12 +45,6 @@ class _Occupation(StagedEstimator):
             _spectra, kind=str(description.matrices), beta=self.beta, n_particles=self.n_particles
         )
         return function_views(data, spectra, [_VIEW], self.n_jobs)
-
-    def _pairs(self, views: Views, description: Description) -> dict[str, Any]:
-        return {_VIEW: gram_matrix(views[_VIEW])}
-
-    def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        return {_VIEW: Ridge(linear_basis(embedding, _VIEW, split), split.persons)}
 
 
 class OccupationClassifier(_Occupation, StagedClassifier):

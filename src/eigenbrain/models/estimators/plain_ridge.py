@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from eigenbrain.models.bases import linear_basis
 from eigenbrain.models.estimators.plain_values import PlainValues
 from eigenbrain.models.members import Embedding, Member, Split
 from eigenbrain.models.ridge import Ridge
@@ -10,7 +11,7 @@ from eigenbrain.models.stages import StagedClassifier, StagedRegressor
 
 class _PlainRidge(PlainValues):
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        return {"values": Ridge(self._standardised_basis(embedding, split), split.persons)}
+        return {"values": Ridge(linear_basis(embedding, "values", split, standardise=True), split.persons)}
 
 
 class RidgeBaseline(_PlainRidge, StagedClassifier):

@@ -4,8 +4,7 @@ from typing import ClassVar
 
 from eigenbrain.arrays import Kind
 from eigenbrain.data.inputs import Input
-from eigenbrain.models.bases import Basis, linear_basis
-from eigenbrain.models.members import Embedding, Split, Views
+from eigenbrain.models.members import Views
 from eigenbrain.models.stages import StagedEstimator
 
 
@@ -16,6 +15,3 @@ class PlainValues(StagedEstimator):
 
     def _input_views(self, measured: Input) -> Views:
         return {"values": measured.vectors()}
-
-    def _standardised_basis(self, embedding: Embedding, split: Split) -> Basis:
-        return linear_basis(embedding, "values", split, standardise=True)

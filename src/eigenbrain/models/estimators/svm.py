@@ -11,6 +11,7 @@ from eigenbrain.arrays import Array
 from eigenbrain.errors import require_choice
 from eigenbrain.models.bases import radial_basis
 from eigenbrain.models.estimators.plain_values import PlainValues
+from eigenbrain.models.factored import standardised_coordinates
 from eigenbrain.models.members import Embedding, Member, Split
 from eigenbrain.models.stages import StagedClassifier
 from eigenbrain.models.targets import ClassTargets
@@ -77,7 +78,6 @@ class SVMBaseline(PlainValues, StagedClassifier):
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
         if self.kernel == "rbf":
-            basis = radial_basis(embedding, "values", split)
-        else:
-            basis = self._standardised_basis(embedding, split)
-        return {"values": tuned(basis, svm_path, several(self.C))}
+            return {"values": tuned(radial_basis(embedding, "values", split), svm_path, several(self.C))}
+        coordinates = standardised_coordinates(embedding, "values", split)
+        return {"values": tuned(coordinates, svm_path, several(self.C))}

@@ -12,12 +12,12 @@ from eigenbrain.errors import require_number
 from eigenbrain.features.conditioning import Confounds
 from eigenbrain.features.connectivity import as_strengths
 from eigenbrain.models.bases import Basis, linear_basis
-from eigenbrain.models.estimators.logistic import STRENGTHS, logistic_path
+from eigenbrain.models.estimators.logistic import STRENGTHS, logistic_paths
 from eigenbrain.models.estimators.matrix_functions import from_spectrum
 from eigenbrain.models.members import Embedding, Member, Scorer, Split, Views
 from eigenbrain.models.ridge import Ridge
 from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
-from eigenbrain.models.tuning import require_each, several, tuned
+from eigenbrain.models.tuning import require_each, several, tuned_at_once
 from eigenbrain.spectral.laplacians import normalised_laplacian
 from eigenbrain.storage.records import record
 
@@ -107,7 +107,7 @@ class TangentBaseline(_Tangent, StagedClassifier):
         require_each("C", self.C)
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
-        return {"tangent": tuned(self._basis(embedding, split), logistic_path, several(self.C))}
+        return {"tangent": tuned_at_once(self._basis(embedding, split), logistic_paths, several(self.C))}
 
 
 class TangentRegressor(_Tangent, StagedRegressor):

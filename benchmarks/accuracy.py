@@ -113,7 +113,7 @@ def run_task(task, options):
         if name == "auto":
             best_peer = run_peers(task, cohort, splits, options)
         gap = "" if best_peer is None else paired(figures, best_peer, splits)
-        title = ", ".join([f"`{name}`", *settings.values()])
+        title = ", ".join([f"`{name}`", *(f"{key}={value}" for key, value in settings.items())])
         print_row(task.title, title, f"{task.measure} {figures.mean():.3f}", gap, coverage)
 
 

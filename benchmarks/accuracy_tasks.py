@@ -82,7 +82,11 @@ def autism_with_gaps(data):
 
 
 def table_logistic(cohort, data):
-    return {"standardise + logistic": (peers.standardised_logistic(), cohort.data.reshape(len(cohort), -1))}
+    values = cohort.data.reshape(len(cohort), -1)
+    return {
+        "standardise + logistic": (peers.standardised_logistic(), values),
+        "standardise + logistic, tuned for AUC": (peers.standardised_logistic("roc_auc"), values),
+    }
 
 
 def table_ridge(cohort, data):
@@ -148,6 +152,8 @@ def no_peers(cohort, data):
 
 
 VON_NEUMANN = {"entropy": "von-neumann"}
+#: In so thin a gas, the occupations are those of the heat kernel.
+HEAT_KERNEL = {"n_particles": 1e-6}
 ENTROPY = [
     "entropy-kernel",
     ("entropy-kernel", VON_NEUMANN),
@@ -189,7 +195,7 @@ TASKS = {
         AUTISM,
         AUTISTIC | {"cv": "column:fold"},
         no_peers,
-        ["occupation", "entropy-kernel-published"],
+        ["occupation", ("occupation", HEAT_KERNEL), "entropy-kernel-published"],
     ),
     "development": Task(
         "Development", DEVELOPMENT, {"label": "group", "positive": "child"}, matrix_logistic, ON_MATRICES

@@ -18,14 +18,12 @@ from sklearn.svm import SVC
 warnings.filterwarnings("ignore", module="nilearn|sklearn|grakel|pyriemann")
 
 
-def tuned_logistic():
-    return GridSearchCV(
-        LogisticRegression(max_iter=2000), {"C": np.logspace(-4, 4, 9)}, scoring="neg_log_loss"
-    )
+def tuned_logistic(scoring="neg_log_loss"):
+    return GridSearchCV(LogisticRegression(max_iter=2000), {"C": np.logspace(-4, 4, 9)}, scoring=scoring)
 
 
-def standardised_logistic():
-    return make_pipeline(StandardScaler(), tuned_logistic())
+def standardised_logistic(scoring="neg_log_loss"):
+    return make_pipeline(StandardScaler(), tuned_logistic(scoring))
 
 
 def tuned_ridge():

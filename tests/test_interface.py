@@ -26,7 +26,7 @@ PUBLIC = {
     [
         (Cohort.read, (Source, InputOptions), ()),
         (evaluate, (Plan, Workers), ()),
-        (train, (Plan, Workers), ("models", "cv", "permutations", "seed")),
+        (train, (Plan, Workers), ("models", "cv", "permutations", "seed", "by", "learning_curve")),
     ],
 )
 def test_python_takes_every_declared_option_with_its_default(function, holders, left_out):

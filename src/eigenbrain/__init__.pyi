@@ -2,6 +2,7 @@ from .api.evaluate import evaluate as evaluate
 from .api.extract import extract as extract
 from .api.predict import predict as predict
 from .api.train import train as train
+from .api.validate import validate as validate
 from .cohort.cohort import Cohort as Cohort
 from .data.inputs.base import Input as Input
 from .errors import EigenbrainWarning as EigenbrainWarning
@@ -30,4 +31,5 @@ from .study.model_file import save_model as save_model
 from .study.prediction import Prediction as Prediction
 from .study.result import Evaluation as Evaluation
 from .study.trained import TrainedModel as TrainedModel
+from .study.validation import Validation as Validation
 from .version import __version__ as __version__

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 #: Options whose Python form does not follow from the flag.
 IRREGULAR = {
     "--harmonise": "harmonise=True",
+    "--learning-curve": "learning_curve=True",
     "--model": "models=",
     "--no-report": "report=False",
     "--regress": "regress=True",

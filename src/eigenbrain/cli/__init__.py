@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from eigenbrain.cli import check, demo, evaluate, extract, predict, train
+from eigenbrain.cli import check, demo, evaluate, extract, predict, train, validate
 from eigenbrain.cli.terminal import show_problems
 from eigenbrain.errors import InputError
 from eigenbrain.spelling import command_line_spelling
@@ -17,7 +17,15 @@ from eigenbrain.version import __version__
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="rich"
 )
-for command in (demo.demo, check.check, extract.extract, evaluate.evaluate, train.train, predict.predict):
+for command in (
+    demo.demo,
+    check.check,
+    extract.extract,
+    evaluate.evaluate,
+    train.train,
+    validate.validate,
+    predict.predict,
+):
     app.command(no_args_is_help=command is not demo.demo)(command)
 
 

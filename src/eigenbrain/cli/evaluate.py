@@ -26,7 +26,8 @@ _COLUMNS = {
 }
 
 
-def _show_metrics(heading: str, rows: dict[str, dict[str, Any]], main: str) -> None:
+def show_metrics(heading: str, rows: dict[str, dict[str, Any]], main: str) -> None:
+    """A table of the main metric with its interval, and a few others."""
     from eigenbrain.study.metrics.tables import METRIC_TITLES, with_interval
 
     shown = [key for key in _COLUMNS if any(key in metrics for metrics in rows.values())]
@@ -44,13 +45,13 @@ def _show(result: "Evaluation") -> None:
     headline = result.headline_metrics
     show_notes(result.metrics["notes"], result.design.cohort.excluded)
     if "held_out_sites" in headline:
-        _show_metrics(
+        show_metrics(
             f"Held-out site ({result.study.headline})", headline["held_out_sites"]["by_site"], table.main
         )
     for column, groups in headline.get("subgroups", {}).items():
         if column in names_of(result.design.plan.by):
-            _show_metrics(f"{column} ({result.study.headline})", groups, table.main)
-    _show_metrics("Model", result.metrics["models"], table.main)
+            show_metrics(f"{column} ({result.study.headline})", groups, table.main)
+    show_metrics("Model", result.metrics["models"], table.main)
     if "inputs" in headline:
         inputs = headline["inputs"].items()
         rows = [

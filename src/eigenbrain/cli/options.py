@@ -44,13 +44,17 @@ def _parameter(name: str, option: Option) -> inspect.Parameter:
     )
 
 
-def with_options(*panels: str, holder: type | None = None) -> Callable[[Command], Command]:
-    """Give a command's ``**typed`` the options of these panels, and all that ``holder`` declares."""
+def with_options(
+    *panels: str, names: tuple[str, ...] = (), holder: type | None = None
+) -> Callable[[Command], Command]:
+    """Give a command's ``**typed`` the options of these panels, of these names, and of ``holder``."""
 
     def extend(command: Command) -> Command:
         own_parameters = inspect.signature(command).parameters.values()
         parameters = [each for each in own_parameters if each.kind != each.VAR_KEYWORD]
-        parameters += [_parameter(name, option) for name, option in OPTIONS.items() if option.panel in panels]
+        for name, option in OPTIONS.items():
+            if option.panel in panels or name in names:
+                parameters.append(_parameter(name, option))
         if holder:
             parameters += [_parameter(name, option) for name, option in declared(holder).items()]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

@@ -49,7 +49,7 @@ class Request:
         cache = None if out is None else out / CACHE
         with (
             progress_display() as progress,
-            running(self.arguments["jobs"], self.arguments["scheduler"], cache, progress),
+            running(self.arguments["jobs"], self.arguments.get("scheduler"), cache, progress),
         ):
             yield
 

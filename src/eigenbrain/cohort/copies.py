@@ -20,6 +20,11 @@ _PROBES = 200
 #: A near copy is at most this share of the way to a scan's other neighbours.
 _LARGEST_SHARE = 0.5
 _FULLEST = 0.8
+#: A ratio of ``near_copies``. The closest pairs in public MRI cohorts have 0.3 to 0.4.
+_VERY_NEAR = 0.2
+#: From this many pairs on, a leak would show in the scores.
+_FEWEST_PAIRS = 3
+_SHARE_OF_SCANS = 0.02
 
 
 def signatures(data: Any) -> Array:
@@ -118,3 +123,8 @@ def near_copies(values: Array) -> dict[Pair, float]:
             if ratio < share and not _holds_little(flat, row, 0):
                 pairs[int(rows[other]), row] = ratio
     return pairs
+
+
+def are_repeats(ratios: list[float], n_scans: int) -> bool:
+    """Whether near copies are very near, or many. A few that are only fairly near could be twins."""
+    return min(ratios) < _VERY_NEAR or len(ratios) >= max(_FEWEST_PAIRS, _SHARE_OF_SCANS * n_scans)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from eigenbrain.arrays import Array, codes, natural_key
-from eigenbrain.cohort.copies import exact_copies, near_copies, signatures
+from eigenbrain.cohort.copies import are_repeats, exact_copies, near_copies, signatures
 from eigenbrain.cohort.sessions import sessions_of
 from eigenbrain.cohort.visits import visit_groups
 from eigenbrain.data.inputs import Input
@@ -24,11 +24,6 @@ __all__ = ["find_persons", "require_no_repeats", "signatures"]
 _DECLARE = "Remove the repeat, or name a column that says who is one person with --person."
 _NOBODY = {"none", "unknown", "missing", "-", "?"}
 _MOST_VISITS = 20
-#: A ratio of ``near_copies``. The closest pairs in public MRI cohorts have 0.3 to 0.4.
-_VERY_NEAR = 0.2
-#: From this many pairs on, a leak would show in the scores.
-_FEWEST_PAIRS = 3
-_SHARE_OF_SCANS = 0.02
 
 
 def _bids_subject(identifier: str) -> str:
@@ -171,8 +166,7 @@ def _report_near_copies(
         pairs = [
             sheet.ids[rows[firsts[list(pair)]]].tolist() for pair in sorted(ratios, key=ratios.__getitem__)
         ]
-        are_many = len(pairs) >= max(_FEWEST_PAIRS, _SHARE_OF_SCANS * len(rows))
-        if are_many or min(ratios.values()) < _VERY_NEAR:
+        if are_repeats(list(ratios.values()), len(rows)):
             cause = f"Some scans are near copies of each other: {_examples(pairs)}"
             findings.problems.append(Problem(cause, _remedy(sheet)))
         else:

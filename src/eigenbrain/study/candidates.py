@@ -105,11 +105,16 @@ def make_candidate(design: Design, name: str) -> Candidate:
     notes = []
     if unread and any(each.is_imaging for each in inputs.values()):
         notes.append(f"The model {name} does not take the input {listing(unread)}, and ran without it.")
+    built = dict(zip(entries, estimators))
+    descriptions = {
+        key: entry.in_words(built[key], inputs[key], design.outcome, design.targets)
+        for key, entry in entries.items()
+    }
     return Candidate(
         name=name,
         inputs=inputs,
-        estimators=dict(zip(entries, estimators)),
-        descriptions={key: entry.description for key, entry in entries.items()},
+        estimators=built,
+        descriptions=descriptions,
         confounds=confounds,
         notes=tuple(notes),
     )
@@ -141,7 +146,7 @@ def require_settings_used(design: Design, names: Sequence[str]) -> None:
 def study_candidates(design: Design, notes: list[str]) -> dict[str, Candidate]:
     """The named models or else the defaults, and then the covariates alone if there are any."""
     names = list(design.plan.named_models) or _default_names(design, notes)
-    if design.adjustment.site or design.adjustment.covariates:
+    if design.has_baseline:
         names.append(BASELINE)
     names = list(dict.fromkeys(names))
     require_settings_used(design, names)

@@ -137,18 +137,21 @@ def require_cohort(cohort: object) -> None:
         raise InputError(cause, "Make one with Cohort.read or Cohort.from_arrays.")
 
 
-def make_design(cohort: Cohort, plan: Plan, *, set_aside: bool = True) -> Design:
+def make_design(
+    cohort: Cohort, plan: Plan, *, set_aside: bool = True, outcome: Outcome | None = None
+) -> Design:
     """Check a plan against a cohort. What the plan leaves open is taken from how the cohort was read.
 
-    With ``set_aside``, regions that many subjects lack are left out of the inputs.
+    With ``set_aside``, regions that many subjects lack are left out of the inputs. A saved model
+    brings its own ``outcome``.
     """
     require_cohort(cohort)
     plan = completed(plan, cohort.source)
     graphs = any("graphs" in each.kinds for each in cohort.inputs.values())
     findings = Findings()
-    check_plan(cohort.sheet, plan, findings, graphs=graphs)
+    check_plan(cohort.sheet, plan, findings, graphs=graphs, with_outcome=outcome is None)
     findings.raise_problems()
-    outcome = choose_outcome(cohort.sheet, plan, graphs)
+    outcome = outcome or choose_outcome(cohort.sheet, plan, graphs)
     site = site_column(cohort.sheet, plan)
     n_given = len(cohort)
     cohort, given_rows = _with_outcome(cohort, plan, outcome)

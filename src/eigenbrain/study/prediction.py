@@ -17,6 +17,7 @@ from eigenbrain.errors import listing
 from eigenbrain.maps.norms import Deviations
 from eigenbrain.study.demographics import read_terms
 from eigenbrain.study.deviations import deviations_table, find_deviations, joined
+from eigenbrain.study.display import notebook_html
 from eigenbrain.study.flags import flag_subjects
 from eigenbrain.study.reasons import Reason, find_reasons
 from eigenbrain.study.standing import Outputs
@@ -76,6 +77,9 @@ class Prediction:
 
     def __repr__(self) -> str:
         return repr(self.predictions)
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.notes, self.predictions)
 
 
 def _lacking(model: TrainedModel, inputs: Mapping[str, Input], n_rows: int) -> list[list[str]]:

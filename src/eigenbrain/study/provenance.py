@@ -108,12 +108,14 @@ def _is_in_files(source: Source) -> bool:
     return not any(_IN_MEMORY in _given(options).values() for options in source.inputs.values())
 
 
-def command_line(source: Source, command: str, options: Mapping[str, Any]) -> str:
+def command_line(source: Source, command: str, options: Mapping[str, Any], model: str | None = None) -> str:
     """The command that repeats a run, or the Python call if its cohort or a model was in memory."""
     if not _is_in_files(source) or isinstance(options.get("models"), Mapping):
         arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
-        return f"eigenbrain.{command}(cohort, {arguments})"
+        return f"eigenbrain.{command}({'model, ' if model else ''}cohort, {arguments})"
     words = ["eigenbrain", command]
+    if model:
+        words.append(model)
     if source.participants:
         words.append(str(source.participants))
     words += _input_words(source)
@@ -143,9 +145,9 @@ def _hashes(cohort: Cohort) -> dict[str, str]:
 
 
 def run_record(
-    design: Design, command: str, options: Mapping[str, Any], notes: Sequence[str]
+    design: Design, command: str, options: Mapping[str, Any], notes: Sequence[str], model: str | None = None
 ) -> dict[str, Any]:
-    """Who took part in a run of any command, and all that it takes to repeat it."""
+    """Who took part in a run of any command, and all that it takes to repeat it with a ``model`` file."""
     options = {name: plain(value) for name, value in options.items() if is_given(plain(value))}
     cohort = design.cohort
     subjects: dict[str, Any] = {"scans": len(cohort), "persons": design.n_persons}
@@ -156,7 +158,7 @@ def run_record(
         "subjects": subjects,
         "exclusions": [{"participant_id": name, "reason": reason} for name, reason in cohort.excluded],
         "notes": list(notes),
-        "command": command_line(cohort.source, command, options),
+        "command": command_line(cohort.source, command, options, model),
         "settings": _reading_settings(cohort.source) | options,
         "seed": design.plan.seed,
         "versions": versions | {name: version(name) for name in _LIBRARIES},

@@ -7,7 +7,7 @@ from eigenbrain.errors import Findings
 from eigenbrain.options.plan import Plan
 from eigenbrain.study.candidates import check_without_outcome, study_candidates
 from eigenbrain.study.design import make_design
-from eigenbrain.study.outcome_choice import rows_without_outcome
+from eigenbrain.study.outcome_choice import class_of_labels
 from eigenbrain.study.plan import check_plan
 
 
@@ -20,10 +20,7 @@ def _with_any_positive(cohort: Cohort, plan: Plan) -> Plan:
     """Which of two classes is positive makes no fault, so it need not be said yet."""
     if names_outcome(plan):
         return plan
-    left_out = rows_without_outcome(cohort.sheet, plan)
-    labels = {
-        label for row, label in enumerate(cohort.sheet.categories(str(plan.label))) if row not in left_out
-    }
+    labels = set(class_of_labels(cohort.sheet, plan))
     if len(labels) != 2:
         return plan
     return replace(plan, positive=min(labels))

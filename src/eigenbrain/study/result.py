@@ -11,6 +11,7 @@ import pandas as pd
 from eigenbrain.data.id_column import ID
 from eigenbrain.formats.writing import table_bytes
 from eigenbrain.study.design import Design
+from eigenbrain.study.display import metrics_frame, notebook_html
 from eigenbrain.study.evaluation import MAIN, SITES, Study
 from eigenbrain.study.explanation import Explanation, explain_study
 from eigenbrain.study.metrics.tables import beats_chance
@@ -29,6 +30,11 @@ PATTERN = "pattern.tsv"
 def frame_bytes(frame: Any) -> bytes:
     """A DataFrame as a TSV file."""
     return table_bytes(list(frame.columns), zip(*(frame[name].tolist() for name in frame.columns)))
+
+
+def json_bytes(content: dict[str, Any]) -> bytes:
+    """Plain data as a JSON file."""
+    return (json.dumps(content, indent=1, allow_nan=False, ensure_ascii=False) + "\n").encode()
 
 
 @dataclass(frozen=True, repr=False)
@@ -138,8 +144,10 @@ class Evaluation:
         """The content of the tables and of ``metrics.json``, by file name."""
         tables = {PREDICTIONS: self.predictions, BY_SITE: self.predictions_by_site, PATTERN: self.pattern}
         files = {name: frame_bytes(table) for name, table in tables.items() if table is not None}
-        text = json.dumps(self.metrics, indent=1, allow_nan=False, ensure_ascii=False) + "\n"
-        return files | {METRICS: text.encode()}
+        return files | {METRICS: json_bytes(self.metrics)}
 
     def __repr__(self) -> str:
         return "\n".join(self.verdict())
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.verdict(), metrics_frame(self.metrics["models"]))

@@ -25,6 +25,7 @@ from eigenbrain.storage.records import record
 from eigenbrain.study.covariates import Adjustment, read_columns
 from eigenbrain.study.demographics import Terms
 from eigenbrain.study.standing import Standing
+from eigenbrain.study.training_set import TrainingSet
 
 #: Subjects are scored in batches of about this many values, so that memory does not grow with a cohort.
 _VALUES_A_BATCH = 2**21
@@ -86,6 +87,7 @@ class TrainedModel:
     ranges: dict[str, tuple[float, float]] | None = None
     #: The largest mean framewise displacement in training, in millimetres, where confounds gave it.
     most_motion: float | None = None
+    training_set: TrainingSet | None = None
 
     @cached_property
     def estimator(self) -> Any:

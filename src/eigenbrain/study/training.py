@@ -15,6 +15,7 @@ from eigenbrain.spelling import spelt
 from eigenbrain.study.candidates import Candidate, make_candidate, require_settings_used
 from eigenbrain.study.design import Design
 from eigenbrain.study.trained import TrainedModel, TrainedPart
+from eigenbrain.study.training_set import describe_training_set
 from eigenbrain.study.training_summaries import with_summaries
 
 
@@ -105,5 +106,6 @@ def train_model(design: Design) -> TrainedModel:
         adjustment=design.adjustment,
         counts=design.counts,
         n_persons=design.n_persons,
+        training_set=describe_training_set(design, candidate.inputs),
         notes=(*design.cohort.notes, *candidate.notes, *model.notes, *_unused_covariates(design, candidate)),
     )

@@ -92,11 +92,12 @@ def _standardised_points(values: Array) -> tuple[Array, Array]:
     return rows, np.nan_to_num(z_scores[rows])
 
 
-def near_copies(values: Array) -> dict[Pair, float]:
+def near_copies(values: Array, least_share: float = 0.0) -> dict[Pair, float]:
     """Pairs of rows that are far closer than their other neighbours, each with the ratio of the distances.
 
     Where the data fill D dimensions, a row has its nearest neighbour within a share r of the distance to its
     k-th with a chance of about k r^D. D comes from how distances grow between the k-th and 2k-th neighbours.
+    A pair within ``least_share`` counts whatever its chance.
     """
     rows, points = _standardised_points(values)
     if len(points) < _FEWEST_SCANS:
@@ -107,7 +108,8 @@ def near_copies(values: Array) -> dict[Pair, float]:
     inverse_dimension = np.log(far / near).mean() / np.log(2)
     if inverse_dimension == 0:  # Distances tie, as among a few whole numbers.
         return {}
-    share = min(_LARGEST_SHARE, (_BY_CHANCE / (rank * len(points))) ** inverse_dimension)
+    unlikely_share = (_BY_CHANCE / (rank * len(points))) ** inverse_dimension
+    share = min(_LARGEST_SHARE, max(unlikely_share, least_share))
     radius = share * np.median(near)
     flat = values.reshape(len(values), -1)
     pairs = {}

@@ -17,6 +17,7 @@ _MOST_SUMS = 32
 _MOST_FEATURES = 1024
 _LARGEST_Z = 4
 _BATCH = 256
+_WIDENING = 3
 #: How likely it may be that new subjects equal so many training subjects by chance, as small graphs can.
 _BY_CHANCE = 1e-3
 
@@ -80,13 +81,19 @@ def _equal_rows(fingerprints: Fingerprints, new: Array) -> tuple[Array, float]:
     return np.flatnonzero(sizes[groups[n_trained:]]), float(np.mean(sizes[groups[:n_trained]] > 1))
 
 
+def _near_rows(fingerprints: Fingerprints, new: Array, least_share: float) -> dict[int, float]:
+    n_trained = len(fingerprints.subjects)
+    pairs = near_copies(np.vstack([fingerprints.subjects, new]).astype(np.float64), least_share)
+    return {row - n_trained: ratio for (other, row), ratio in pairs.items() if other < n_trained <= row}
+
+
 def find_trained(fingerprints: Fingerprints, measured: Input) -> dict[int, float]:
     """The rows that repeat a training subject, each with its distance as a share of its other neighbours'."""
     new = fingerprints.of(measured)
     equal, tied_share = _equal_rows(fingerprints, new)
     if bdtrc(len(equal) - 1, len(new), tied_share) > _BY_CHANCE and tied_share > 0:
         return {}
-    n_trained = len(fingerprints.subjects)
-    pairs = near_copies(np.vstack([fingerprints.subjects, new]).astype(np.float64))
-    near = {row - n_trained: ratio for (other, row), ratio in pairs.items() if other < n_trained <= row}
+    near = _near_rows(fingerprints, new, least_share=0)
+    if near:  # Where some were resampled or rounded, others were too, and may have moved further.
+        near = _near_rows(fingerprints, new, least_share=_WIDENING * max(near.values()))
     return near | dict.fromkeys(equal.tolist(), 0.0)

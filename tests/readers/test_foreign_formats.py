@@ -49,3 +49,8 @@ def test_a_file_of_the_wrong_kind_is_sent_to_its_option(tmp_path, atlas):
 def test_a_surface_stored_as_a_volume_is_named(tmp_path, atlas):
     nibabel.save(nibabel.MGHImage(np.ones((10242, 1, 1), np.float32), np.eye(4)), tmp_path / "a.mgh")
     assert "surface overlay" in refusal(sheet("a"), images=tmp_path / "{id}.mgh", atlas=atlas)
+
+
+@pytest.mark.parametrize("option", ["timeseries", "connectomes"])
+def test_one_file_for_the_whole_cohort_is_named_too(tmp_path, option):
+    assert "HDF5" in refusal(sheet("a"), **{option: write(tmp_path / "all.h5", "1 2")})

@@ -41,9 +41,9 @@ def test_networks_follow_their_regions(tmp_path, atlas, with_image):
 
 
 def test_regions_of_one_name_keep_their_own_networks(tmp_path, atlas):
-    names = write(tmp_path / "names.csv", "index,name,network\n1,a,x\n2,a,y\n3,c,x\n7,d,y")
+    names = write(tmp_path / "names.csv", "index,name,network\n1,a,x\n2,a,y\n3,c,x\n7,d,Y.")
     cohort = Cohort.read(sheet(*IDS), timeseries=SERIES, atlas=atlas, atlas_labels=names)
-    assert cohort.description.networks == ("x", "y", "x", "y")
+    assert cohort.description.networks == ("x", "Y.", "x", "Y.")
 
 
 def test_schaefers_names_hold_their_networks():

@@ -117,3 +117,21 @@ def test_two_classes_need_a_positive():
 
 def test_a_list_of_ids_without_a_header_loses_nobody(tmp_path):
     assert "header" in refusal(write(tmp_path / "ids.csv", "s1\ns2"), regional=table(tmp_path, "s1", "s2"))
+
+
+@pytest.mark.parametrize(
+    ("column", "in_sheet", "in_files", "kept"),
+    [
+        ("session", ["1", "2"], ["01", "01"], ["a"]),
+        ("session_id", ["ses-M00", "ses-M06"], ["M00", "M12"], ["a"]),
+        ("session", ["baseline", "followup"], ["baseline", "baseline"], ["a"]),
+        ("session", ["baseline", "baseline"], ["M00", "M00"], ["a", "b"]),
+        ("session", ["1", ""], ["1", "2"], ["a", "b"]),
+        ("SES", ["3", "1"], ["1", "1"], ["a", "b"]),
+    ],
+)
+def test_a_visit_never_gets_the_only_file_of_another(tmp_path, column, in_sheet, in_files, kept):
+    for number, (name, session) in enumerate(zip("ab", in_files)):
+        write(tmp_path / f"{name}_ses-{session}.csv", f"x,y\n1.5,{number}.5")
+    people = sheet("a", "b", **{column: in_sheet})
+    assert Cohort.read(people, regional=tmp_path / "{id}_ses-*.csv", skip_missing=True).ids.tolist() == kept

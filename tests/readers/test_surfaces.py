@@ -1,10 +1,12 @@
 """Dense CIFTI files with a dlabel atlas."""
 
+import json
+
 import nibabel
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import read_tsv, refusal, save_image, sheet
+from helpers import read_tsv, refusal, save_image, sheet, write
 from nibabel.cifti2 import BrainModelAxis, LabelAxis, ScalarAxis, SeriesAxis
 
 from eigenbrain import Cohort, extract, running
@@ -63,6 +65,8 @@ def test_a_dtseries_gives_the_connectome_of_its_parcel_means(tmp_path, atlas):
     expected = Cohort.read(sheet("a"), timeseries=[means(values)], low_pass=0.2, tr=2)
     assert cohort.regions == ("a", "b", "c", "d", "e", "thalamus")
     assert np.allclose(cohort.data, expected.data)
+    as_series = Cohort.read(sheet("a"), timeseries=tmp_path / "{id}.dtseries.nii", atlas=atlas, low_pass=0.2)
+    assert np.array_equal(as_series.data, cohort.data)
     in_memory = Cohort.read(sheet("a"), images=[dense(values)], atlas=dlabel(), low_pass=0.2)
     assert np.array_equal(in_memory.data, cohort.data)
 
@@ -109,6 +113,13 @@ def test_frames_says_what_the_rows_are(atlas):
     assert np.array_equal(as_maps.data, Cohort.read(sheet("a"), images=[dense(values)], atlas=atlas).data)
 
 
+def test_the_sidecar_gives_the_repetition_time(tmp_path, atlas):
+    nibabel.save(dense(simulated(60)), tmp_path / "a_bold.dtseries.nii")
+    write(tmp_path / "a_bold.json", json.dumps({"RepetitionTime": 0.8}))
+    cohort = Cohort.read(sheet("a"), images=tmp_path / "{id}_bold.dtseries.nii", atlas=atlas, low_pass=0.4)
+    assert cohort.description.cleaning.repetition_times == (0.8,)
+
+
 def test_what_does_not_fit_is_refused(tmp_path, atlas):
     values = simulated(40)
     volume = save_image(tmp_path / "volume.nii", np.arange(8, dtype=np.int16).reshape(2, 2, 2))
@@ -118,6 +129,7 @@ def test_what_does_not_fit_is_refused(tmp_path, atlas):
 
     assert "mesh of CORTEX_LEFT has 80 vertices, and the atlas's 60" in message(dense(values, mesh=80))
     assert "another grid" in message(dense(values, voxel_size=3))
+    assert 'frames="average"' in message(dense(values[:2]))
     assert "barely overlaps" in message(dense(0 * values))
     assert "the atlas is of surfaces" in message(volume)
     assert "need a .dlabel.nii" in message(dense(values), atlas=volume)

@@ -124,3 +124,11 @@ def test_a_hidden_worksheet_is_passed_over(tmp_path):
     book.active = 1
     book.save(tmp_path / "v.xlsx")
     assert Cohort.read(sheet("a"), regional=tmp_path / "v.xlsx").data.ravel().tolist() == [1, 2]
+
+
+def test_a_wildcard_stands_for_several_tables(tmp_path):
+    write(tmp_path / "aparc_lh.csv", "participant_id,lh_cuneus\na,2.5")
+    write(tmp_path / "aparc_rh.csv", "participant_id,rh_cuneus\na,2.6")
+    cohort = Cohort.read(sheet("a"), regional=tmp_path / "aparc_*.csv")
+    assert dict(zip(cohort.regions, cohort.data.ravel())) == {"lh_cuneus": 2.5, "rh_cuneus": 2.6}
+    assert "no such file" in refusal(sheet("a"), regional=tmp_path / "aseg_*.csv")

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, Self
 
+import numpy as np
+
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.atlas import Atlas, VoxelGrid
 from eigenbrain.data.cleaning import Cleaning
+from eigenbrain.data.levels import usual_spellings
 from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.storage.records import record
 
@@ -92,7 +95,8 @@ class Description:
         if not known:
             matches = {region: _SCHAEFER_NAME.search(region) for region in self.regions}
             known = {region: match[1] for region, match in matches.items() if match}
-        networks = tuple(known.get(region, "") for region in self.regions)
+        typed = np.array([known.get(region, "") for region in self.regions], dtype=object)
+        networks = tuple(usual_spellings(typed))
         return networks if any(networks) else None
 
     @property

@@ -5,16 +5,12 @@ from collections.abc import Callable
 from eigenbrain.errors import InputError
 from eigenbrain.formats.cifti import read_cifti_file
 from eigenbrain.formats.files import opening
+from eigenbrain.formats.foreign import refuse_foreign
 from eigenbrain.formats.matlab import read_mat_file
 from eigenbrain.formats.numpy_files import read_npy_file, read_npz_file
 from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.variables import Wanted
 from eigenbrain.options.declaration import PathLike
-
-
-def _refuse_pickle(path: PathLike, wanted: Wanted) -> Stored:
-    raise InputError("Pickles can run code, so they are never loaded", "Save the array with numpy.save.")
-
 
 #: A reader for each suffix. Any other file is text or a workbook.
 CONTAINERS: dict[str, Callable[[PathLike, Wanted], Stored]] = {
@@ -23,8 +19,6 @@ CONTAINERS: dict[str, Callable[[PathLike, Wanted], Stored]] = {
     ".mat": read_mat_file,
     ".nii": read_cifti_file,
     ".nii.gz": read_cifti_file,
-    ".pkl": _refuse_pickle,
-    ".pickle": _refuse_pickle,
 }
 
 
@@ -32,6 +26,7 @@ def read_container(path: PathLike, wanted: Wanted) -> Stored | None:
     """The wanted array of a file. None if the file is no container."""
     suffix = next((suffix for suffix in CONTAINERS if str(path).lower().endswith(suffix)), None)
     if suffix is None:
+        refuse_foreign(path)
         return None
     with opening(path, f"a {suffix} file"):
         stored = CONTAINERS[suffix](path, wanted)

@@ -13,6 +13,10 @@ _TO_CONNECTOME = "Give a matrix or an edge list with --connectomes."
 #: What a file is and what to do with it, by its suffixes.
 _FOREIGN = {
     ".gii": ("a GIFTI surface file", _TO_CIFTI),
+    ".pscalar": (
+        "a CIFTI file of parcellated maps",
+        "Give the dscalar with --images, and its dlabel as --atlas.",
+    ),
     ".annot .curv .sulc .pial": (
         "a FreeSurfer surface file",
         "Give the tables of aparcstats2table, or the .stats files, with --regional.",
@@ -25,7 +29,10 @@ _FOREIGN = {
     ".graphml .gml .gexf": ("a graph in GraphML, GML or GEXF", _TO_CONNECTOME),
     ".edf .bdf .fif .set .vhdr .snirf": ("an EEG, MEG or NIRS recording", _TO_ARRAY),
     ".h5 .hdf5": ("an HDF5 file", _TO_ARRAY),
-    ".pt .pth .joblib": ("a saved Python object", _TO_ARRAY),
+    ".pkl .pickle .pt .pth .joblib": (
+        "a pickle",
+        f"Pickles can run code, so they are never loaded. {_TO_ARRAY}",
+    ),
     ".parquet .feather .arrow": ("a Parquet or Arrow table", _TO_TABLE),
     ".sav .dta .sas7bdat .xpt": ("an SPSS, Stata or SAS file", _TO_TABLE),
     ".rds .rda .rdata": ("an R data file", _TO_TABLE),
@@ -40,10 +47,12 @@ _TABLES_AND_ARRAYS = (".csv", ".tsv", ".txt", ".xml", ".xlsx", ".1d", ".npy", ".
 
 def _suffix(path: PathLike) -> str:
     """The suffix that says what a file holds, before any .gz."""
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+    name = Path(path).name.lower().removesuffix(".gz")
+    return Path(name.replace(".pscalar.nii", ".pscalar")).suffix
 
 
-def _refuse_foreign(path: PathLike) -> None:
+def refuse_foreign(path: PathLike) -> None:
+    """Refuse a file whose name shows one of these formats."""
     if _suffix(path) in _BY_SUFFIX:
         name, remedy = _BY_SUFFIX[_suffix(path)]
         raise InputError(f"This is {name}, which eigenbrain does not read", remedy, path)
@@ -51,7 +60,7 @@ def _refuse_foreign(path: PathLike) -> None:
 
 def refuse_as_table(path: PathLike) -> None:
     """Refuse a file whose name shows that it is neither text nor a workbook."""
-    _refuse_foreign(path)
+    refuse_foreign(path)
     if _suffix(path) in _IMAGES:
         raise InputError("This is an image, not a table", "Give scans with --images and an --atlas.", path)
     if str(path).lower().endswith(".gz"):
@@ -60,7 +69,7 @@ def refuse_as_table(path: PathLike) -> None:
 
 def refuse_as_image(path: PathLike) -> None:
     """Refuse a file whose name shows that it is no image that can be read."""
-    _refuse_foreign(path)
+    refuse_foreign(path)
     if _suffix(path) in _TABLES_AND_ARRAYS:
         remedy = "Give such files with --regional, --timeseries, --connectomes or --atlas-labels."
         raise InputError("This is a table or an array, not an image", remedy, path)

@@ -232,8 +232,3 @@ def read_names(path: PathLike, values: Sequence[int] = ()) -> RegionNames:
     """``fitted_names`` of a file."""
     with opening(path, "region names"):
         return fitted_names(read_name_list(path, values), values)
-
-
-def read_networks(path: PathLike) -> dict[str, str]:
-    """The network of each region that a file gives one."""
-    return read_names(path).networks

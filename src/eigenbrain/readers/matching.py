@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from eigenbrain.data.participants import Sheet
+from eigenbrain.formats.numbers import is_missing
 from eigenbrain.formats.tables import name_key
 
 _ENTITY = re.compile(r"(?<![a-zA-Z\d])(ses|task|acq|dir|run|trc|rec)-([a-zA-Z\d]+)")
@@ -77,10 +78,27 @@ def column_holding(sheet: Sheet, ids: Collection[str]) -> str | None:
     return None
 
 
+def _is_of_another_session(sheet: Sheet, row: int, item: Item) -> bool:
+    """Whether a row and an item name different sessions in one way, and not one session in two ways.
+
+    A column headed ses alone is left out, since it may be socioeconomic status.
+    """
+    heading = sheet.first_named("session", "session_id")
+    if heading is None or "ses" not in item.tags:
+        return False
+    sessions = sheet.table.cells[:, sheet.table.index(heading)]
+    of_row = loose(sessions[row].strip())
+    of_item = loose(item.tags["ses"])
+    if of_row == of_item or is_missing(of_row) or is_missing(of_item):
+        return False
+    differ_in_numbers = re.sub(r"\d+", "0", of_row) == re.sub(r"\d+", "0", of_item)
+    return differ_in_numbers or any(loose(session.strip()) == of_item for session in set(sessions))
+
+
 def share_out(sheet: Sheet, rows: Sequence[int], items: Sequence[Item]) -> list[list[int]] | None:
     """Which items of one ID belong to which of its rows. None if nothing tells the rows apart."""
     if len(rows) == len(items) == 1:
-        return [[0]]
+        return [[]] if _is_of_another_session(sheet, rows[0], items[0]) else [[0]]
     tag_columns = {
         tag_name(heading): column
         for column, heading in enumerate(sheet.table.header)

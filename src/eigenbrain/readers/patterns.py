@@ -28,6 +28,29 @@ def has_placeholder(pattern: PathLike) -> bool:
     return bool(_PLACEHOLDER.search(str(pattern)))
 
 
+def _tokens(pattern: PathLike) -> list[str]:
+    return [token for token in _TOKEN.split(Path(pattern).expanduser().as_posix()) if token]
+
+
+def matching_files(pattern: PathLike) -> list[str]:
+    """Every file that fits a pattern, whatever stands in its placeholders."""
+    tokens = _tokens(pattern)
+    parts = []
+    for token in tokens:
+        if has_placeholder(token):
+            parts.append("*")
+        elif token in _WILDCARDS:
+            parts.append(token)
+        else:
+            parts.append(glob.escape(token))
+    search = _RUN_OF_STARS.sub("*", "".join(parts))
+    paths = glob.glob(search, recursive="**/" in tokens)  # noqa: PTH207
+    # A wildcard also finds JSON sidecars, and both halves of a .hdr and .img pair.
+    halves = {path.removesuffix("hdr") + "img" for path in paths if path.endswith(".hdr")}
+    wanted = [path for path in paths if path not in halves and not path.endswith(".json")]
+    return sorted(path.replace(os.sep, "/") for path in wanted)
+
+
 def _regex(tokens: list[str], groups: Mapping[str, str]) -> str:
     """A regular expression in which ``groups`` stand for the placeholders."""
     parts = []
@@ -63,7 +86,7 @@ class FilePattern:
 
     def __init__(self, pattern: PathLike, sheet: Sheet) -> None:
         self._sheet = sheet
-        self._tokens = [token for token in _TOKEN.split(Path(pattern).expanduser().as_posix()) if token]
+        self._tokens = _tokens(pattern)
         fields = list(dict.fromkeys(filter(has_placeholder, self._tokens)))
         if not fields:
             remedy = "Write {id} where the subject's ID goes, in quotes."
@@ -76,21 +99,7 @@ class FilePattern:
 
     @cached_property
     def _paths(self) -> list[str]:
-        """Every file that fits, whatever stands in the placeholders."""
-        parts = []
-        for token in self._tokens:
-            if has_placeholder(token):
-                parts.append("*")
-            elif token in _WILDCARDS:
-                parts.append(token)
-            else:
-                parts.append(glob.escape(token))
-        search = _RUN_OF_STARS.sub("*", "".join(parts))
-        paths = glob.glob(search, recursive="**/" in self._tokens)  # noqa: PTH207
-        # A wildcard also finds JSON sidecars, and both halves of a .hdr and .img pair.
-        halves = {path.removesuffix("hdr") + "img" for path in paths if path.endswith(".hdr")}
-        wanted = [path for path in paths if path not in halves and not path.endswith(".json")]
-        return sorted(path.replace(os.sep, "/") for path in wanted)
+        return matching_files("".join(self._tokens))
 
     @cached_property
     def _verifier(self) -> re.Pattern[str]:

@@ -21,7 +21,8 @@ class Regional(Input):
 
     def summary(self) -> str:
         n_regions, n_features = self.description.shape
-        return f"regional, {n_regions} regions x {n_features} features"
+        noun = "feature" if n_features == 1 else "features"
+        return f"regional, {n_regions} regions x {n_features} {noun}"
 
     def in_words(self) -> str:
         description = self.description

@@ -56,7 +56,7 @@ def given_names(labels: Any, values: Sequence[int] = ()) -> RegionNames:
 
 def files_beside(image: Path) -> list[Path]:
     """Files that share an atlas's name, and so may hold its region names."""
-    stem = stem_of(image).removesuffix(".dlabel")
+    stem = stem_of(image)
     candidates = [image.with_name(stem + suffix) for suffix in _NAME_SUFFIXES]
     # In BIDS, one table serves an atlas in every space and at every resolution.
     shared_stem = _SAMPLING.sub("", stem)

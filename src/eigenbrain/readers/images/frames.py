@@ -1,13 +1,10 @@
 """What the frames of 4D images are: parts of one scan, to be averaged, or a time series."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
-from statistics import median
 from typing import Any, Literal
 
 from eigenbrain.data.choices import Basis
@@ -77,22 +74,16 @@ class ScanFile:
         return words[-1] == suffix
 
 
-def sidecar_of(reading: Reading, file: Path | None) -> Sidecar:
-    """What the sidecars of an image's file say. An image in memory has none."""
-    if file is None:
-        return Sidecar((), {})
-    sidecar = read_sidecar(file)
-    for each in sidecar.files:
-        reading.digest(each)
-    return sidecar
-
-
 def open_scan(reading: Reading, source: Any) -> ScanFile:
     """Check a scan's header, and read its sidecar if that can matter."""
     image = open_image(source)
-    if image.frames == 1:
+    path = file_of(source)
+    if image.frames == 1 or path is None:
         return ScanFile(image, Sidecar((), {}))
-    return ScanFile(image, sidecar_of(reading, file_of(source)))
+    sidecar = read_sidecar(path)
+    for file in sidecar.files:
+        reading.digest(file)
+    return ScanFile(image, sidecar)
 
 
 def _recognised_use(reading: Reading, files: Mapping[Scan, ScanFile]) -> Use:
@@ -220,38 +211,3 @@ def _record_averaging(reading: Reading, timed: list[bool]) -> None:
         weighting = "with equal weights, since no durations were given"
     method = f"The frames of each 4D scan were averaged, {weighting}."
     reading.record("Frames", f"averaged, {weighting}", use_basis(reading), method)
-
-
-def _span(seconds: list[float]) -> str:
-    if math.isclose(min(seconds), max(seconds), rel_tol=1e-3):
-        return f"{median(seconds):.4g} s"
-    return f"{min(seconds):.4g} to {max(seconds):.4g} s"
-
-
-def repetition_times(
-    reading: Reading, in_headers: Mapping[Scan, float | None], sidecars: Mapping[Scan, Sidecar]
-) -> dict[Scan, float | None]:
-    """Each scan's repetition time: from its sidecar, else from its header. ``--tr`` overrides both."""
-    times = dict(in_headers)
-    if reading.options.tr:
-        return times
-    stated = reading.each(list(times), lambda scan: sidecars[scan].seconds("RepetitionTime") or ())
-    sources = set()
-    overruled = []
-    for scan, from_header in times.items():
-        if stated.get(scan):
-            from_sidecar = stated[scan][0]
-            times[scan] = from_sidecar
-            sources.add("sidecars")
-            if from_header and not math.isclose(from_header, from_sidecar, rel_tol=1e-3):
-                overruled.append(f"{scan.id} ({from_sidecar:.4g} s, not {from_header:.4g} s)")
-        elif from_header:
-            sources.add("image headers")
-    if overruled:
-        note = "Sidecar and header disagree on the repetition time, and the sidecar counts"
-        reading.findings.notes.append(f"{note}: {listing(overruled, 3)}.")
-    known = [seconds for seconds in times.values() if seconds]
-    if known:
-        value = f"{_span(known)}, from the {' and '.join(sorted(sources))}"
-        reading.record("Repetition time", value, "recognised")
-    return times

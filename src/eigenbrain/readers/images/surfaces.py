@@ -13,16 +13,18 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.names import numbered
 from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.images import file_of, require_image
+from eigenbrain.formats.images import require_image
 from eigenbrain.formats.stored import Stored
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.images.batch import measure_scans
-from eigenbrain.readers.images.frames import refuse_idle, repetition_times, sidecar_of, use_basis
+from eigenbrain.readers.images.frames import refuse_idle, use_basis
 from eigenbrain.readers.images.placement import LEAST_COVERAGE
 from eigenbrain.readers.images.scaling import declines_scaling
 from eigenbrain.readers.images.vertices import DenseScan
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 from eigenbrain.readers.timeseries.reduction import series_to_connectomes
+from eigenbrain.readers.timeseries.runs import LEAST_FRAMES
+from eigenbrain.readers.timeseries.timing import repetition_times
 from eigenbrain.runtime import Arrays
 
 _MEAN = ("mean",)
@@ -37,10 +39,6 @@ def _of_one_kind(reading: Reading, measured: Mapping[Scan, Arrays]) -> tuple[boo
     """Whether the files are time series, and those that are of the usual kind."""
     if reading.options.frames:
         return reading.options.frames == "series", dict(measured)
-    if (
-        reading.like is not None and reading.like.features == _MEAN
-    ):  # Its frames were averaged, if it had any.
-        return False, dict(measured)
     are_series = 2 * sum(not result["maps"].size for result in measured.values()) > len(measured)
 
     def fitting(scan: Scan) -> Arrays:
@@ -93,14 +91,16 @@ def _read_maps(reading: Reading, measured: Mapping[Scan, Arrays], regions: Descr
     return Loaded(list(ordered), np.array(list(ordered.values())), description)
 
 
-def _read_series(
-    reading: Reading, sources: Mapping[Scan, Any], measured: Mapping[Scan, Arrays], regions: Description
-) -> Loaded:
+def _read_series(reading: Reading, measured: Mapping[Scan, Arrays], regions: Description) -> Loaded:
+    most_frames = max(len(result["values"]) for result in measured.values())
+    if most_frames < LEAST_FRAMES and not reading.options.frames:
+        cause = f"No file has over {most_frames} frames, which is too few for a time series"
+        raise InputError(cause, "To average the frames, give `--frames average`.", next(iter(measured)).place)
     method = "Each region's time series was the mean of its vertices."
     reading.record("Frames", "a time series", use_basis(reading), method)
-    sidecars = reading.each(list(measured), lambda scan: sidecar_of(reading, file_of(sources[scan])))
-    in_headers = {scan: float(measured[scan]["tr"]) or None for scan in sidecars}
-    times = repetition_times(reading, in_headers, sidecars)
+    times = repetition_times(
+        reading, {scan: float(result["tr"]) or None for scan, result in measured.items()}
+    )
     series = {scan: Stored(measured[scan]["values"], tr=tr) for scan, tr in times.items()}
     return series_to_connectomes(reading, series, replace(regions, kind="connectomes"))
 
@@ -121,5 +121,5 @@ def read_surfaces(
     )
     reading.record("Background", "zero and NaN vertices", "default", method)
     if are_series:
-        return _read_series(reading, sources, measured, regions)
+        return _read_series(reading, measured, regions)
     return _read_maps(reading, measured, regions)

@@ -19,7 +19,6 @@ from eigenbrain.readers.images.frames import (
     frame_durations,
     open_scan,
     refuse_idle,
-    repetition_times,
     settle_use,
     use_basis,
 )
@@ -30,6 +29,7 @@ from eigenbrain.readers.images.scaling import Divisor, divisor_for
 from eigenbrain.readers.images.sketches import registration_of
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 from eigenbrain.readers.timeseries.reduction import series_to_connectomes
+from eigenbrain.readers.timeseries.timing import repetition_times
 from eigenbrain.runtime import Arrays
 
 
@@ -65,8 +65,7 @@ def _read_series(
     refuse_idle(reading, ["reference"], "time series", "Leave it out.")
     method = "Each region's time series was the mean of its voxels."
     reading.record("Frames", "a time series", use_basis(reading), method)
-    in_headers = {scan: file.image.tr for scan, file in files.items()}
-    times = repetition_times(reading, in_headers, {scan: file.sidecar for scan, file in files.items()})
+    times = repetition_times(reading, {scan: file.image.tr for scan, file in files.items()})
     work = {scan: SeriesScan(image=file.image, atlas=atlas) for scan, file in files.items()}
     measured = measure_scans(reading, work)
     series = {scan: Stored(result["values"], tr=times[scan]) for scan, result in measured.items()}

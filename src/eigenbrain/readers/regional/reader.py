@@ -15,7 +15,7 @@ from eigenbrain.formats.column_patterns import require_matches
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.readers.extracted import with_sidecar
-from eigenbrain.readers.patterns import has_placeholder
+from eigenbrain.readers.patterns import has_placeholder, matching_files
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 from eigenbrain.readers.regional.blocks import Block, combine
 from eigenbrain.readers.regional.columns import record_set_aside
@@ -36,11 +36,22 @@ def _read_block(reading: Reading, path: PathLike) -> Block:
     return long_block(reading, rows, layout)
 
 
+def _tables(reading: Reading) -> list[PathLike]:
+    """The tables and patterns that were given, with each wildcard as the files that it stands for."""
+    tables: list[PathLike] = []
+    for path in reading.options.tables:
+        if has_placeholder(path) or Path(path).is_file():
+            tables.append(path)
+        else:
+            tables += matching_files(path) or [path]
+    return tables
+
+
 def _read_blocks(reading: Reading) -> list[Block]:
     """Every table, or the problems of them all."""
     blocks = []
     failures = Findings()
-    for path in reading.options.tables:
+    for path in _tables(reading):
         with failures.collecting(path):
             blocks.append(_read_block(reading, path))
     failures.raise_problems()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from eigenbrain.formats.tables import name_key
 
@@ -37,6 +38,7 @@ def _bare(name: str) -> str:
     return re.sub(r"[(\[].*?[)\]]|[\W_]", "", name.casefold())
 
 
+@lru_cache(maxsize=4096)
 def _modern_name(name: str) -> str:
     bare = _bare(name)
     for earlier, modern in _RENAMED.items():

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,11 @@ class Confounds:
         return np.asarray(~(self.moved | self.settling))
 
 
+@lru_cache(maxsize=2**14)
+def _fits(names: tuple[str, str], pattern: str) -> bool:
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+
+
 @dataclass(frozen=True)
 class _Columns:
     """A confound table. Each column answers to its own name and to today's name for it."""
@@ -61,12 +67,10 @@ class _Columns:
     names: Sequence[str]
 
     def fitting(self, *patterns: str) -> list[int]:
-        columns = (
-            column
-            for pattern in patterns
-            for column, names in enumerate(zip(self.own_names, self.names))
-            if any(name == pattern or fnmatchcase(name, pattern) for name in names)
-        )
+        columns = []
+        for pattern in patterns:
+            pairs = enumerate(zip(self.own_names, self.names))
+            columns += [column for column, names in pairs if _fits(names, pattern)]
         return list(dict.fromkeys(columns))
 
 
@@ -98,7 +102,7 @@ def _read_columns(given: Any) -> _Columns:
     names = modern_names(stored.columns) if stored.columns else _unheaded_names(file_name, len(titles))
     # A row number is the linear trend, which is removed anyway.
     indices = {column for column in ramp_columns(values) if column == 0 or titles[column] in INDEX_WORDS}
-    kept = [column for column in range(len(titles)) if column not in {*indices, *stored.text_columns}]
+    kept = sorted(set(range(len(titles))) - indices - set(stored.text_columns))
     return _Columns(values[:, kept], [titles[each] for each in kept], [names[each] for each in kept])
 
 

@@ -11,6 +11,7 @@ from eigenbrain.formats.afni import read_roi_stats
 from eigenbrain.formats.cells import read_grid
 from eigenbrain.formats.containers import read_container
 from eigenbrain.formats.files import opening
+from eigenbrain.formats.plain_tables import read_plain_table
 from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.text_series import read_text_series
 from eigenbrain.formats.variables import Shape, Wanted
@@ -35,6 +36,7 @@ def read_series_file(path: PathLike, variable: str | None = None) -> Stored:
     """One scan's array, as the file holds it."""
     with opening(path, "numbers"):
         stored = read_container(path, Wanted((_is_oblong_series, _is_series), variable))
+        stored = stored or read_plain_table(path)
         if stored:
             return stored
         grid = read_grid(path)

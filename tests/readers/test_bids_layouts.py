@@ -1,5 +1,6 @@
 """Each tool's folder gives what explicit patterns give, and goes to a report and to predictions."""
 
+import gzip
 import json
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from bids_trees import LABELS, MNI_6, MNI_2009, Tree, people, save_atlas, save_nifti
 from helpers import refusal
+from nibabel.cifti2 import BrainModelAxis, Cifti2Image, LabelAxis, SeriesAxis
 from series_helpers import NAMES, choices, correlations, methods, save_table
 
 from eigenbrain import Cohort, extract, predict, train
@@ -164,6 +166,54 @@ def test_another_atlas_is_laid_on_xcp_ds_denoised_images(tmp_path):
     np.testing.assert_allclose(cohort.data, correlations(np.delete(scans, 9, axis=1)), atol=1e-6)
 
 
+def test_regions_that_xcp_d_did_not_cover_are_missing(tmp_path):
+    tree = Tree(tmp_path / "xcp_d", "XCP-D")
+    for identifier, uncovered in zip(IDS, ([0], [0, 7], [0], [0, 3])):
+        series = tree.series(identifier)
+        series[:, uncovered] = np.nan
+        tree.xcp_d(f"{identifier}_task-rest", series=series)
+    cohort = Cohort.read(FOUR, bids=tree.root)
+    assert cohort.regions == tuple(NAMES)
+    assert (8 * cohort.coverage).tolist() == [7, 6, 7, 6]
+
+
+def test_a_dlabel_atlas_takes_fmripreps_cifti(tmp_path):
+    vertices = BrainModelAxis.from_surface(np.arange(16), 16, "CortexLeft")
+    labels = np.repeat(np.arange(1, 9), 2)
+    table = {value: (name, (0, 0, 0, 1)) for value, name in enumerate(["???", *NAMES])}
+    atlas = tmp_path / "toy.dlabel.nii"
+    Cifti2Image(labels[None].astype(np.float32), (LabelAxis(["parcels"], [table]), vertices)).to_filename(
+        atlas
+    )
+    tree = Tree(tmp_path / "fmriprep", "fMRIPrep")
+    for identifier in IDS[:4]:
+        tree.fmriprep(f"{identifier}_task-rest")
+    assert "an atlas in fsLR does not fit" in refusal(FOUR, bids=tree.root, atlas=atlas)
+    for identifier in IDS[:4]:
+        dense = Cifti2Image(100 + tree.series(identifier)[:, labels - 1], (SeriesAxis(0, 2, 60), vertices))
+        dense.to_filename(tree.path(f"{identifier}_task-rest", "space-fsLR_den-91k_bold.dtseries.nii"))
+    explicit = Cohort.read(
+        FOUR,
+        timeseries=tree.root / "{id}/func/*.dtseries.nii",
+        confounds=tree.root / PATTERNS["fMRIPrep"]["confounds"],
+        atlas=atlas,
+    )
+    np.testing.assert_array_equal(Cohort.read(FOUR, bids=tree.root, atlas=atlas).data, explicit.data)
+    assert all(
+        place.endswith(".nii.gz")
+        for place in Cohort.read(FOUR, bids=tree.root, atlas=save_atlas(tmp_path)).places
+    )
+
+
+def test_an_image_unpacked_beside_its_original_is_no_second_run(tmp_path):
+    tree = Tree(tmp_path / "fmriprep", "fMRIPrep")
+    for identifier in IDS[:4]:
+        tree.fmriprep(f"{identifier}_task-rest")
+    for path in list(tree.root.glob("**/*_bold.nii.gz")):
+        path.with_suffix("").write_bytes(gzip.decompress(path.read_bytes()))
+    assert Cohort.read(FOUR, bids=tree.root, atlas=save_atlas(tmp_path)).frames.tolist() == [59] * 4
+
+
 def test_petpreps_curves_serve_without_an_atlas(tmp_path):
     tree = Tree(tmp_path / "petprep", "PETPrep")
     activity = np.array([tree.petprep(identifier) for identifier in IDS])
@@ -188,6 +238,6 @@ def test_extracted_features_keep_motion_sessions_and_methods(tmp_path):
     extract(cohort, out=out)
     again = Cohort.read(out / "participants.tsv", connectomes=out / "connectomes.npz")
     np.testing.assert_array_equal(again.data, cohort.data)
-    np.testing.assert_allclose(again.sheet.numbers("mean_fd"), cohort.mean_fd)
+    np.testing.assert_allclose(again.mean_fd, cohort.mean_fd)
     assert again.sessions.tolist() == ["1", "2"] * 4
     assert "denoised by XCP-D" in methods(again)

@@ -10,8 +10,8 @@ from typing import Any
 from eigenbrain.cli.options import OPTIONS
 from eigenbrain.errors import InputError
 from eigenbrain.options.declaration import declared
+from eigenbrain.options.in_memory import UNNAMED
 from eigenbrain.options.inputs import APPLICABLE, InputOptions
-from eigenbrain.options.source import UNNAMED
 from eigenbrain.spelling import flag
 
 _NAMED = re.compile(r"(\w[\w-]*)=(.+)", re.DOTALL)

@@ -1,6 +1,6 @@
 """A cohort in memory: participants, and what was measured of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -344,9 +344,14 @@ def _assemble(gathered: Gathered, source: Source, findings: Findings) -> Cohort:
     )
 
 
-def read_cohort(source: Source, findings: Findings, like: Mapping[str, Description] | None = None) -> Cohort:
-    """The subjects that can be read. Problems with the others go to ``findings``."""
-    gathered = gather_files(source, findings, like)
+def read_cohort(
+    source: Source,
+    findings: Findings,
+    like: Mapping[str, Description] | None = None,
+    rows: Collection[int] | None = None,
+) -> Cohort:
+    """Those of all rows, or of some ``rows``, that can be read. Problems go to ``findings``."""
+    gathered = gather_files(source, findings, like, rows)
     # New subjects are scored one by one, so that nothing can leak between them.
     check_persons = find_persons if like is None else require_no_repeats
     with findings.collecting():

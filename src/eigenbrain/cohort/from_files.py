@@ -1,7 +1,7 @@
 """A source's files, read into inputs on the rows of its sheet."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
@@ -139,11 +139,21 @@ def _require_shared_options_used(readings: list[Reading]) -> None:
         raise InputError(f"{listing(map(flag, idle))} fits none of the inputs", "Leave it out.")
 
 
-def gather_files(source: Source, findings: Findings, like: Mapping[str, Description] | None) -> Gathered:
-    """Read every input. ``like`` describes a model's inputs, when subjects are read for one."""
+def gather_files(
+    source: Source,
+    findings: Findings,
+    like: Mapping[str, Description] | None,
+    rows: Collection[int] | None = None,
+) -> Gathered:
+    """Read every input, for every row of the sheet or for some ``rows``.
+
+    ``like`` describes a model's inputs, when subjects are read for one.
+    """
     sheet = open_sheet(source)
     trained = _trained_like(source, like)
     unwanted = _unwanted_rows(source, sheet, findings)
+    if rows is not None:
+        unwanted |= set(range(len(sheet.ids))) - set(rows)
     hashes = {}
     if isinstance(source.participants, str | os.PathLike):
         hashes[str(source.participants)] = file_digest(source.participants)

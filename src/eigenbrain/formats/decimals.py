@@ -13,7 +13,7 @@ _FULL = 10**17
 _FAILED = -1
 
 
-@compiled(inline="always")
+@compiled
 def _digits(text: Array, place: int, number: int) -> tuple[int, int, int]:
     """The place after a run of digits, the number that they extend, and how many of them it took."""
     n_taken = 0
@@ -25,7 +25,7 @@ def _digits(text: Array, place: int, number: int) -> tuple[int, int, int]:
     return place, number, n_taken
 
 
-@compiled(inline="always")
+@compiled
 def _sign(text: Array, place: int) -> tuple[int, int]:
     if text[place] == _MINUS:
         return place + 1, -1
@@ -34,7 +34,7 @@ def _sign(text: Array, place: int) -> tuple[int, int]:
     return place, 1
 
 
-@compiled(inline="always")
+@compiled
 def _number(text: Array, start: int) -> tuple[int, float]:
     """The place after a number, and its value to within two units in the last place."""
     letter_n, slash, letter_a = _NOT_AVAILABLE
@@ -62,7 +62,7 @@ def _number(text: Array, start: int) -> tuple[int, float]:
     return place, sign * (digits * _POWERS[exponent])
 
 
-@compiled()
+@compiled
 def fill_from_lines(values: Array, text: Array, delimiter: int) -> bool:
     """Fill rows x columns from bytes that end in a newline. False unless each line is just such a row."""
     place = 0

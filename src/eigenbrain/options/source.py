@@ -6,12 +6,9 @@ from typing import Any
 
 from eigenbrain.errors import InputError, listing, require_number
 from eigenbrain.options.declaration import Names, option, picked
-from eigenbrain.options.in_memory import names_inputs
+from eigenbrain.options.in_memory import UNNAMED, names_inputs
 from eigenbrain.options.inputs import APPLICABLE, InputOptions, is_given
 from eigenbrain.spelling import flag
-
-#: The key of a value that names no input.
-UNNAMED = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +54,8 @@ class Source:
         return ""
 
 
-def _by_name(option_name: str, value: Any) -> dict[str, Any]:
-    named = value if names_inputs(option_name, value) else {UNNAMED: value}
+def _by_name(option_name: str, value: Any, frames: Any) -> dict[str, Any]:
+    named = value if names_inputs(option_name, value, frames) else {UNNAMED: value}
     return {str(name): each for name, each in named.items() if is_given(each)}
 
 
@@ -97,7 +94,8 @@ def _tie(option_name: str, values: Mapping[str, Any], inputs: dict[str, dict[str
 
 def make_source(participants: Any, arguments: Mapping[str, Any]) -> Source:
     """From arguments by name. An option of an input is one value, or a mapping from input name to value."""
-    given = {name: _by_name(name, value) for name, value in picked(InputOptions, arguments).items()}
+    frames = arguments.get("frames")
+    given = {name: _by_name(name, value, frames) for name, value in picked(InputOptions, arguments).items()}
     tied = _forms(given)
     for option_name, values in given.items():
         if option_name not in APPLICABLE:

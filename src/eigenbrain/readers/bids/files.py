@@ -54,7 +54,9 @@ def subject_files(root: Path) -> list[BidsFile]:
     patterns = [f"sub-*/{sessions}{kind}" for sessions in ("", "ses-*/") for kind in ("func", "pet")]
     folders = sorted(folder for pattern in patterns for folder in root.glob(pattern) if folder.is_dir())
     paths = (path for folder in folders for path in sorted(folder.iterdir()) if _is_wanted(path.name))
-    return [parse_file(str(path)) for path in paths]
+    # An image that was unpacked beside its original, as SPM demands, is no second run.
+    once = {str(path).removesuffix(".gz"): str(path) for path in paths}
+    return [parse_file(path) for path in once.values()]
 
 
 def by_recording(files: Iterable[BidsFile]) -> dict[frozenset[tuple[str, str]], str]:

@@ -13,7 +13,8 @@ from eigenbrain.formats.files import opening, read_text
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.readers.bids.files import BidsFile, subject_files
 
-_IMAGES = ("nii.gz", "nii", "dtseries.nii")
+_DENSE = "dtseries.nii"
+_IMAGES = ("nii.gz", "nii", _DENSE)
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,9 @@ class Layout:
         return self.image_desc == "denoised"
 
     def is_image(self, file: BidsFile) -> bool:
-        is_named_so = file.suffix == self.image_suffix and file.get("desc") == self.image_desc
-        return is_named_so and file.extension in _IMAGES
+        # The preprocessing tools give their dense CIFTI files no desc.
+        desc = file.get("desc") or ("preproc" if file.extension == _DENSE else "")
+        return (file.suffix, desc) == (self.image_suffix, self.image_desc) and file.extension in _IMAGES
 
     def is_table(self, file: BidsFile) -> bool:
         is_named_so = file.suffix == self.table_suffix and bool(file.get("atlas"))

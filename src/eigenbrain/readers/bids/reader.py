@@ -116,7 +116,13 @@ def _read_preprocessed(reading: Reading, folder: Folder, scans: Mapping[Scan, Bi
     confounds = reading.options.confounds
     trained = reading.like.cleaning if reading.like else None
     is_declined = isinstance(confounds, str) and confounds.casefold() == "none"
-    if is_declined or (confounds is None and trained and not trained.confounds):
+    follows_model = confounds is None and trained is not None and not trained.confounds
+    if follows_model:
+        note = "No confounds were regressed out, since none were in training. If the training series had been"
+        reading.findings.notes.append(
+            f"{note} denoised beforehand, denoise these alike and give --timeseries."
+        )
+    if is_declined or follows_model:
         reading.options = replace(reading.options, confounds=None)
         return read_scans(reading, with_motion(reading, folder, scans))
     if confounds is None:

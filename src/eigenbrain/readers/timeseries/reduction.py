@@ -22,9 +22,8 @@ from eigenbrain.runtime import blas_threads
 
 @dataclass(frozen=True)
 class _Reduced:
-    """One scan's connectivity, with the runs and the number of frames that it rests on."""
+    """The runs and the number of frames that a scan's connectivity rests on."""
 
-    matrix: Array
     runs: Sequence[Run]
     n_kept: int
     n_with_gaps: int
@@ -77,8 +76,10 @@ def _mean_fd(runs: Sequence[Run]) -> float:
     return float(np.average([run.mean_fd for run in runs], weights=[len(run.kept) for run in runs]))
 
 
-def _reduce(reading: Reading, runs: Mapping[Scan, Run], cleaning: Cleaning, kind: str) -> _Reduced | Problem:
-    """One scan's connectivity from those of its runs that are usable, or why it has none."""
+def _reduce(
+    reading: Reading, runs: Mapping[Scan, Run], cleaning: Cleaning, kind: str, out: Array
+) -> _Reduced | Problem:
+    """Fill ``out`` with the connectivity of a scan's usable runs, or say why it has none."""
     cleaned: dict[Scan, Cleaned] = {}
     failures: dict[Scan, Problem] = {}
     for scan, run in runs.items():
@@ -91,11 +92,12 @@ def _reduce(reading: Reading, runs: Mapping[Scan, Run], cleaning: Cleaning, kind
         else:
             cleaned[scan] = outcome
     if not cleaned:
+        out[:] = np.nan
         return _unless_left_out(reading, list(runs.values()), next(iter(failures.values())))
     for scan, failure in failures.items():
         reading.findings.notes.append(f"The run {scan.place} was not used. {failure.written_cause}.")
+    out[:] = joined_connectivity(list(cleaned.values()), kind)
     return _Reduced(
-        matrix=joined_connectivity(list(cleaned.values()), kind),
         runs=[runs[scan] for scan in cleaned],
         n_kept=sum(len(each.series) for each in cleaned.values()),
         n_with_gaps=sum(each.n_with_gaps for each in cleaned.values()),
@@ -107,8 +109,7 @@ def _unless_left_out(reading: Reading, runs: Sequence[Run], failure: Problem) ->
     n_kept = sum(int(run.kept.sum()) for run in runs)
     if not reading.source.limit_broken(_mean_fd(runs), n_kept):
         return failure
-    n_regions = runs[0].series.shape[1]
-    return _Reduced(np.full((n_regions, n_regions), np.nan), runs, n_kept, 0)
+    return _Reduced(runs, n_kept, n_with_gaps=0)
 
 
 def _usable(reading: Reading, outcomes: Mapping[Scan, _Reduced | Problem]) -> dict[Scan, _Reduced]:
@@ -150,8 +151,15 @@ def series_to_connectomes(
     cleaning = cleaning_for(reading.options, reading.like.cleaning if reading.like else None)
     cleaning = replace(cleaning, denoised_by=reading.denoised_by)
     scans = _by_scan(_runs(reading, series, cleaning))
+    n_regions = len(description.regions)
+    matrices = np.empty((len(scans), n_regions, n_regions))
+    slots = dict(zip(scans, matrices))
+
+    def reduce(scan: Scan) -> _Reduced | Problem:
+        return _reduce(reading, scans[scan], cleaning, kind, out=slots[scan])
+
     with blas_threads(1):
-        outcomes = reading.each(list(scans), lambda scan: _reduce(reading, scans[scan], cleaning, kind))
+        outcomes = reading.each(list(scans), reduce)
     usable = _usable(reading, outcomes)
     reduced = list(usable.values())
     censored = Censored(
@@ -167,7 +175,8 @@ def series_to_connectomes(
     )
     n_regressors = [each.regressors.shape[1] for scan in reduced for each in scan.confounds]
     record_making(reading, description, censored, n_regressors)
-    matrices = np.array([scan.matrix for scan in reduced])
+    if len(usable) < len(scans):
+        matrices = matrices[[scan in usable for scan in scans]]
     frames = np.array([scan.n_kept for scan in reduced], dtype=np.float64)
     loaded = Loaded(list(usable), matrices, description, frames)
     return loaded.with_motion([_mean_fd(scan.runs) for scan in reduced])

@@ -99,7 +99,7 @@ def test_several_outputs_are_listed_and_can_be_inputs_of_one_study(study):
     message = refusal(PEOPLE, bids=study)
     assert all(f"({tool})" in message for tool in PATTERNS)
     folders = {"fmri": study / "derivatives" / "XCP-D", "pet": study / "derivatives" / "PETPrep"}
-    cohort = Cohort.read(PEOPLE, bids=folders, atlas={"pet": study / "atlas.nii.gz"})
+    cohort = Cohort.read(PEOPLE, bids=folders, atlas={"pet": study / "atlas.nii.gz"}, task="rest")
     assert [each.available.all() for each in cohort.inputs.values()] == [True, True]
 
 

@@ -44,6 +44,20 @@ def stated_entities(options: InputOptions) -> dict[str, str]:
     return entities | as_entities(names_of(options.select))
 
 
+def stated_for(reading: Reading, files: Sequence[BidsFile]) -> dict[str, str]:
+    """``stated_entities``, less those that serve other inputs too and that none of these files has."""
+    options = reading.options
+    return {
+        entity: label
+        for entity, label in stated_entities(options).items()
+        if _option_for(entity) not in options.shared or labels_of(files, entity) != [ABSENT]
+    }
+
+
+def _option_for(entity: str) -> str:
+    return entity if entity in ("task", "space") else "select"
+
+
 def trained_entities(reading: Reading) -> dict[str, str]:
     """What the model's training data had in common, if they came from such a folder."""
     return as_entities(reading.like.entities if reading.like else ())

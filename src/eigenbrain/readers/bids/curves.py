@@ -95,7 +95,7 @@ def read_curves(reading: Reading, folder: Folder, scans: Mapping[Scan, BidsFile]
             divisor = _mean_of(activities[scan], reference)
         if not divisor > 0:
             raise InputError(f"There is no signal in {description.relative_to}", "Check the file.")
-        return values / divisor
+        return np.asarray(values / divisor)
 
     values = reading.each(list(activities), scaled)
     method = "Each region's time-activity curve was averaged, with frames weighted by their duration."

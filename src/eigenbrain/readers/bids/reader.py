@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from eigenbrain.errors import InputError, listing
 from eigenbrain.options.in_memory import is_path
@@ -100,7 +101,7 @@ def _chosen_files(reading: Reading, folder: Folder) -> list[BidsFile]:
     files = of_the_sheet(reading, folder.holding(layout.is_image) + folder.holding(layout.is_table))
     images = list(filter(layout.is_image, files))
     tables = list(filter(layout.is_table, files))
-    stated = choosing.stated_entities(reading.options)
+    stated = choosing.stated_for(reading, files)
     if _takes_tables(reading, images, tables):
         files = _chosen_tables(reading, choosing.with_stated(tables, stated))
     else:
@@ -132,7 +133,8 @@ def _read_preprocessed(reading: Reading, folder: Folder, scans: Mapping[Scan, Bi
 
 def _read_denoised(reading: Reading, folder: Folder, scans: Mapping[Scan, BidsFile]) -> Loaded:
     refuse_idle(reading, [*_CLEANING, "reference"], "series that XCP-D has denoised", "Leave it out.")
-    reading.options = replace(reading.options, **dict.fromkeys(_CLEANING))
+    unset: dict[str, Any] = dict.fromkeys(_CLEANING)
+    reading.options = replace(reading.options, **unset)
     reading.denoised_by = folder.layout.tool
     runs = with_motion(reading, folder, scans)
     xcp_d.record_censoring(reading, runs)

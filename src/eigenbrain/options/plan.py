@@ -31,7 +31,7 @@ class Plan:
         "The classes as stages, the mildest first.", panel="Outcome", metavar="A,B,C", type="names"
     )
     controls: Any = option(
-        "The healthy class, which gives the norms. Default: the one that is not positive, or the first stage.",
+        "The healthy class, for norms. Default: the one that is not positive, or the first stage.",
         panel="Outcome",
         metavar="VALUE",
     )

@@ -5,7 +5,6 @@ from eigenbrain.models.outcomes import Classes
 from eigenbrain.study.evaluation import MAIN, SITES, STACKED, Study
 from eigenbrain.study.folding import deals_anew_for_permutations
 from eigenbrain.study.learning_curve import N_PARTS
-from eigenbrain.study.metrics.intervals import repeats_show_training
 from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table
 from eigenbrain.study.units import DRAWS
 from eigenbrain.study.verdict import non_imaging_columns
@@ -82,7 +81,7 @@ def _intervals(study: Study) -> str:
     held_out = study.held_out(study.headline)
     if held_out.is_fixed:
         return f"The 95% intervals use the variance over {samples}, and are those of the one trained model."
-    if not repeats_show_training(held_out):
+    if not held_out.repeats_show_training:
         return (
             f"The 95% intervals use twice the variance over {samples}, to allow for the variance of training."
         )

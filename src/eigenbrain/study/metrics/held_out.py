@@ -58,7 +58,12 @@ class HeldOut:
         """Whether other persons in these rows' place would also have given other models."""
         return not (self.is_fixed or self.is_subgroup)
 
-    @property
+    @cached_property
+    def repeats_show_training(self) -> bool:
+        """Whether there are repeats that test the same rows, so that they differ in training alone."""
+        return len(self.scores) > 1 and self.n_folds > 1 and bool((self.is_tested == self.is_tested[0]).all())
+
+    @cached_property
     def n_persons(self) -> float:
         """How many persons the rows belong to."""
         return float(self.weights[:, 0].sum())

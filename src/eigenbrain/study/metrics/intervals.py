@@ -7,28 +7,29 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.special import stdtrit
 
-from eigenbrain.arrays import Array, divide, mean_present
+from eigenbrain.arrays import Array, mean_present
 from eigenbrain.study.metrics.held_out import HeldOut
 
 Z = 1.959964
 
 
+def _mean_over_repeats(draws: Array) -> Array:
+    if np.isnan(draws).any():
+        return mean_present(draws, otherwise=np.nan)
+    return np.asarray(draws.sum(0) / len(draws))
+
+
 def estimate_of(draws: Array) -> float:
     """The figure itself: the mean over repeats, with every person counted once. NaN if there is none."""
-    return float(mean_present(draws[:, 0], otherwise=np.nan))
+    return float(_mean_over_repeats(draws[:, 0]))
 
 
 def _variance(values: Array) -> float:
     known = values[~np.isnan(values)]
     if len(known) < 2:
         return 0.0
-    return float(known.var(ddof=1))
-
-
-def repeats_show_training(held_out: HeldOut) -> bool:
-    """Whether there are repeats that test the same rows, so that they differ in training alone."""
-    is_tested = held_out.is_tested
-    return len(is_tested) > 1 and held_out.n_folds > 1 and bool((is_tested == is_tested[0]).all())
+    known = known - known.sum() / len(known)
+    return float(known @ known) / (len(known) - 1)
 
 
 def _widened(variance: float, freedom: float) -> float:
@@ -44,18 +45,20 @@ def standard_error(draws: Array, held_out: HeldOut) -> float:
     (K - 1) / 2 times the variance between repeats, which is expected to be at most the variance of persons.
     """
     freedom = max(1.0, held_out.n_persons - 1)
-    of_persons = _variance(mean_present(draws[:, 1:], otherwise=np.nan)) * (freedom + 1) / freedom
+    of_persons = _variance(_mean_over_repeats(draws[:, 1:])) * (freedom + 1) / freedom
     if held_out.is_fixed:
         return _widened(of_persons, freedom)
     doubled = _widened(2 * of_persons, freedom)
-    if not repeats_show_training(held_out):
+    if not held_out.repeats_show_training:
         return doubled
     of_training = (held_out.n_folds - 1) / 2 * _variance(draws[:, 0])
     variance = of_persons + of_training
     # Satterthwaite's degrees of freedom: a few repeats show their variance only roughly. That doubt
     # alone does not take the error past the bound.
     unsteadiness = of_persons**2 / freedom + of_training**2 / (len(draws) - 1)
-    widened = _widened(variance, float(divide(variance**2, unsteadiness, freedom)))
+    if unsteadiness == 0:
+        return 0.0
+    widened = _widened(variance, variance**2 / unsteadiness)
     return max(float(np.sqrt(variance)), min(widened, doubled))
 
 
@@ -76,7 +79,7 @@ class Bounded:
     def interval(self, estimate: float, error: float) -> tuple[float, float]:
         """Wilson's interval, for the number of trials that would give this standard error."""
         span = 1 - self.lowest
-        share = float(np.clip((estimate - self.lowest) / span, 0, 1))
+        share = min(max((estimate - self.lowest) / span, 0.0), 1.0)
         spread = share * (1 - share)
         n_trials = self.n_persons
         if error > 1e-9 and spread > 1e-9:
@@ -126,8 +129,9 @@ def with_intervals(
     draws: Mapping[str, Array], scales: Mapping[str, Scale], held_out: HeldOut
 ) -> dict[str, Any]:
     """Each metric by name, and ``intervals`` likewise. One that cannot be computed is left out."""
-    known = [name for name, values in draws.items() if not np.isnan(estimate_of(values))]
-    summary: dict[str, Any] = {name: estimate_of(draws[name]) for name in known}
+    estimates = {name: estimate_of(values) for name, values in draws.items()}
+    known = [name for name in draws if not np.isnan(estimates[name])]
+    summary: dict[str, Any] = {name: estimates[name] for name in known}
     summary["intervals"] = {name: interval(draws[name], scales[name], held_out) for name in known}
     return summary
 

@@ -9,31 +9,41 @@ from eigenbrain.study.metrics.held_out import HeldOut
 _TIE_DIGITS = 10  # Round-off must not break ties.
 
 
-def _weighted_auc(scores: Array, positives: Array, negatives: Array, weights: Array) -> Array:
-    """The share of pairs in which the positive row scores higher, under each weighting. A tie counts half."""
-    negatives = negatives[np.argsort(scores[negatives])]
-    weight_below = np.zeros((len(negatives) + 1, weights.shape[1]))
-    np.cumsum(weights[negatives], axis=0, out=weight_below[1:])
-    n_lower = np.searchsorted(scores[negatives], scores[positives], side="left")
-    n_not_higher = np.searchsorted(scores[negatives], scores[positives], side="right")
-    twice_beaten = weight_below[n_lower] + weight_below[n_not_higher]
-    positive_weights = weights[positives]
-    twice_won = np.einsum("rw,rw->w", positive_weights, twice_beaten)
-    return divide(twice_won, 2 * positive_weights.sum(0) * weight_below[-1], np.nan)
+def _weight_below(cells: Array, scores: Array, weights: Array) -> Array:
+    """Sides x entries: each side's weight below an entry in its cell, with half of the weight that ties."""
+    order = np.lexsort((scores, cells))
+    is_new = (np.diff(cells[order]) != 0) | (np.diff(scores[order]) != 0)
+    levels = np.empty(len(order), dtype=np.intp)
+    levels[order] = np.concatenate([[0], is_new.cumsum()])
+    at_level = np.array([np.bincount(levels, side) for side in weights])
+    in_cell = np.array([np.bincount(cells, side) for side in weights])
+    before_cell = in_cell.cumsum(1) - in_cell
+    return np.asarray((at_level.cumsum(1) - at_level / 2)[:, levels] - before_cell[:, cells])
 
 
 def _mean_auc(held_out: HeldOut, scores: Array, is_positive: Array, is_negative: Array) -> Array:
-    """The draws of the AUC of repeats x rows scores."""
-    draws = []
-    all_groups = np.where(held_out.is_tested, held_out.groups, -1)
-    for repeat_scores, groups in zip(scores.round(_TIE_DIGITS), all_groups):
-        by_group = [np.full(held_out.weights.shape[1], np.nan)]
-        for group in np.intersect1d(groups[is_positive & (groups >= 0)], groups[is_negative]):
-            positives = np.flatnonzero(is_positive & (groups == group))
-            negatives = np.flatnonzero(is_negative & (groups == group))
-            by_group.append(_weighted_auc(repeat_scores, positives, negatives, held_out.weights))
-        draws.append(mean_present(np.array(by_group), otherwise=np.nan))
-    return np.array(draws)
+    """The draws of the AUC of repeats x rows scores.
+
+    A row's placement is the share of its fold's other side that it is ranked right against. The AUC is the
+    mean placement, and a weighting changes it by those that it repeats or drops (DeLong et al. 1988).
+    """
+    n_repeats = len(scores)
+    groups = held_out.groups.clip(0)
+    cells = (groups + (groups.max() + 1) * np.arange(n_repeats)[:, None]).ravel()
+    sides = np.array([is_positive, is_negative])[:, None] & held_out.is_tested
+    weights = (sides * held_out.weights[:, 0]).reshape(2, -1)
+    positives, negatives = (np.bincount(cells, side)[cells] for side in weights)
+    below = _weight_below(cells, np.nan_to_num(scores).round(_TIE_DIGITS).ravel(), weights)
+    placements = np.where(sides[0].ravel(), divide(below[1], negatives), 1 - divide(below[0], positives))
+    # What a unit of a row's weight counts for in its fold; nothing where the fold lacks a side.
+    shares = divide(sides[0].ravel() * negatives + sides[1].ravel() * positives, positives * negatives)
+    shares = shares.reshape(scores.shape)
+    placements = placements.reshape(scores.shape)
+    # Each side of each fold now weighs 1, and the two sides have the same mean placement.
+    n_sides = shares @ held_out.weights[:, :1]
+    aucs = divide((shares * placements) @ held_out.weights[:, :1], n_sides, np.nan).clip(0, 1)
+    influences = divide(2 * shares * (placements - aucs), n_sides)
+    return np.asarray(aucs + influences @ held_out.weights)
 
 
 def class_auc(held_out: HeldOut, label: int) -> Array:

@@ -15,8 +15,8 @@ from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.storage.records import record
 
 Scaling = Literal["atlas-mean", "reference", "none"]
-#: Where a column comes from: the sheet, or a subject's region coverage, scan length or set of inputs.
-Origin = Literal["sheet", "coverage", "length", "inputs"]
+#: Where a column comes from: the sheet, or a subject's region coverage, scan length, motion or set of inputs.
+Origin = Literal["sheet", "coverage", "length", "motion", "inputs"]
 #: Schaefer's names hold their network: 7Networks_LH_Vis_1, or in XCP-D's tables LH_Vis_1.
 _SCHAEFER_NAME = re.compile(
     r"(?:^|Networks_|[\s.])[LR]H_"

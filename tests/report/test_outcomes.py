@@ -1,9 +1,12 @@
 """Both pages and the pattern, for every kind of outcome and input."""
 
+import re
+
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from helpers import read_tsv, simulated
+from sklearn.model_selection import ShuffleSplit
 
 from eigenbrain import Cohort, evaluate, predict, train
 from eigenbrain.report import figures
@@ -158,3 +161,56 @@ def test_methods_claim_only_what_was_done():
 def test_a_published_method_is_cited(model, author):
     result = evaluate(staged_cohort("connectomes"), "stage", models=model, cv="1x3")
     assert any(reference.startswith(author) for reference in references_in(methods_paragraph(result)))
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({}, "each training set's mix"),
+        ({"settings": {"auto": {"priors": "equal"}}}, "equally common"),
+        ({"settings": {"auto": {"priors": [1, 9]}}}, "10% ill, 90% well"),
+        ({"prevalence": 0.05}, "5% ill"),
+    ],
+)
+def test_methods_give_the_priors_that_were_used(options, words):
+    result = evaluate(staged_cohort("regional"), **OUTCOMES["classes"], models="auto", cv="1x3", **options)
+    text = methods_paragraph(result)
+    assert words in text
+    assert ("training set's mix" in text) == (not options)
+    assert "beforehand" not in text
+
+
+def test_subgroups_use_and_learning_curve_reach_the_page(tmp_path):
+    options = OUTCOMES["classes"] | {"covariates": "age", "prevalence": 0.1, "learning_curve": True}
+    result = evaluate(staged_cohort("regional"), **options, models="auto", cv="1x4", out=tmp_path)
+    page = page_of(tmp_path)
+    metrics = result.headline_metrics
+    header, *groups = table_under(page, "Group")
+    [(younger, of_younger), _] = metrics["subgroups"]["age"].items()
+    assert [row[0] for row in groups][::2] == [f"age: {younger}", "Sex: F"]
+    assert groups[0][header.index("Specificity")].startswith(f"{of_younger['specificity']:.3f}")
+    assert table_under(page, "Meaning")[1][1].startswith(f"{metrics['ppv']:.3f}")
+    assert "Vickers AJ" in page.text
+    benefit = figures.plot_decision_curve(result).axes[0].lines[0].get_ydata()
+    assert list(benefit) == metrics["decision_curve"]["net_benefit"]
+    learnt = figures.plot_learning_curve(result).axes[0].lines[0].get_ydata()
+    assert learnt[-1] == metrics["auc"]
+
+
+@pytest.mark.parametrize("outcome", ["classes", "ordered", "number"])
+@pytest.mark.parametrize(
+    "cv", ["loo", ShuffleSplit(2, test_size=0.4, random_state=0)], ids=["loo", "partial"]
+)
+def test_any_splits_can_be_drawn(outcome, cv):
+    result = evaluate(staged_cohort("regional"), **OUTCOMES[outcome], models="auto", cv=cv, covariates="sex")
+    files = figures.report_files(result)
+    assert f"cv={cv!r}"[:15] in result.metrics["command"]
+    assert {f"figures/{name}.svg" for name in FIGURES[outcome]} < set(files)
+    assert not re.search(rb"\bnan\b", re.sub(rb"data:[^\"]*", b"", b"".join(files.values())))
+
+
+def test_merged_classes_are_counted_as_merged(tmp_path):
+    options = {"classes": "none,mild+heavy", "positive": "mild+heavy"}
+    evaluate(staged_cohort("regional"), "stage", **options, models="auto", cv="1x3", out=tmp_path)
+    header, scans, *_ = table_under(page_of(tmp_path), "none")
+    assert dict(zip(header[1:], scans[1:])) == {"none": "12", "mild+heavy": "24"}

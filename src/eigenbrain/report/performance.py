@@ -25,6 +25,8 @@ class Performance:
         As under ``models.NAME`` in ``metrics.json``.
     rivals : dict of str to HeldOut
         Other models' predictions for the same subjects.
+    baseline : dict
+        The metrics of a model without imaging, if there was one.
     """
 
     name: str
@@ -32,6 +34,7 @@ class Performance:
     held_out: HeldOut
     metrics: Mapping[str, Any]
     rivals: Mapping[str, HeldOut] = field(default_factory=dict)
+    baseline: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def contrasted(self) -> list[int]:
@@ -49,10 +52,14 @@ class Performance:
 def headline_performance(result: Evaluation) -> Performance:
     """That of a study's headline model, beside the study's other models."""
     study = result.study
+    baseline = {}
+    if study.baseline not in (None, study.headline):
+        baseline = result.metrics["models"][study.baseline]
     return Performance(
         name=study.headline,
         outcome=study.design.outcome,
         held_out=study.held_out(study.headline),
         metrics=result.headline_metrics,
         rivals={name: study.held_out(name) for name in study.candidates if name != study.headline},
+        baseline=baseline,
     )

@@ -1,22 +1,26 @@
 """The report's tables, as text."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.data.inputs import Input
+from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import by_reason, listing
+from eigenbrain.models.outcomes import Classes
 from eigenbrain.options.declaration import names_of
 from eigenbrain.study.design import Design
 from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table, with_interval
 from eigenbrain.study.result import Evaluation
 
 _MOST_NAMED = 500
+_CLASS = "class in this study"
 _OF_USE = {
-    "ppv": "Of those who are called positive, the share who are",
-    "npv": "Of those who are called negative, the share who are",
+    "ppv": "The share of positive calls that are right",
+    "npv": "The share of negative calls that are right",
     "calibration_slope": "1 is right. Below 1, predictions are too extreme; above 1, too cautious",
     "calibration_intercept": "0 is right. Below 0, predictions are too high on average; above 0, too low",
 }
@@ -163,6 +167,20 @@ def inputs_table(result: Evaluation) -> Table:
     return Table(["Input", "Holds", "Persons", f"{title} alone", f"Added {title}"], rows)
 
 
+def _with_classes(sheet: Sheet, outcome: Classes) -> Sheet:
+    names = {label: outcome.names[position] for label, position in outcome.positions.items()}
+    labels = sheet.levels_as(str(outcome.column), list(names))
+    return sheet.with_columns({_CLASS: np.array([names.get(label, label) for label in labels], dtype=object)})
+
+
+def _by_class(cohort: Cohort, outcome: Classes) -> Cohort:
+    """A cohort with a column of the outcome's own classes, which may merge the sheet's labels."""
+    left_out = cohort.left_out
+    if left_out is not None:
+        left_out = replace(left_out, sheet=_with_classes(left_out.sheet, outcome))
+    return replace(cohort, sheet=_with_classes(cohort.sheet, outcome), left_out=left_out)
+
+
 def _persons_row(design: Design, headings: Sequence[str]) -> list[str]:
     if not design.counts:
         return ["Persons", str(design.n_persons)]
@@ -172,13 +190,14 @@ def _persons_row(design: Design, headings: Sequence[str]) -> list[str]:
 def census_table(design: Design) -> Table:
     """Who took part, with the classes in the outcome's order; or with the spread of a number."""
     outcome = design.outcome
-    label = outcome.column if design.counts else None
     named = [design.plan.person, *design.adjustment.covariate_names, *names_of(design.plan.with_)]
     columns = [name for name in named if name and design.cohort.sheet.first_named(name)]
-    census = design.cohort.census(label, design.adjustment.site, columns=columns)
-    order = list(range(len(census.header)))
-    if set(design.counts) == set(census.header[1:]):
-        order = [0, *(census.header.index(name, 1) for name in design.counts)]
+    if isinstance(outcome, Classes):
+        census = _by_class(design.cohort, outcome).census(_CLASS, design.adjustment.site, columns=columns)
+    else:
+        census = design.cohort.census(None, design.adjustment.site, columns=columns)
+    order = [0, *(census.header.index(name, 1) for name in design.counts)]
+    order += [column for column in range(len(census.header)) if column not in order]
     rows = [[row[column] for column in order] for row in census.rows]
     if not design.counts and outcome.describe().casefold() != "age":  # The census has age in any case.
         low, median, high = np.quantile(design.targets.values, [0, 0.5, 1])

@@ -15,6 +15,7 @@ from eigenbrain.options.in_memory import is_path
 from eigenbrain.options.inputs import APPLICABLE, is_given
 from eigenbrain.options.plan import Plan
 from eigenbrain.options.source import Source
+from eigenbrain.options.splitter import Splitter
 from eigenbrain.spelling import flag
 from eigenbrain.study.candidates import Candidate
 from eigenbrain.study.design import Design
@@ -53,6 +54,8 @@ def _typed(value: Any) -> str:
 def _setting(name: str, value: Any) -> Any:
     if name in _OF_OBJECTS and value is not None and not is_path(value):
         return _IN_MEMORY
+    if isinstance(value, Splitter):  # Only Python can give it again.
+        return value
     return plain(value)
 
 
@@ -109,8 +112,9 @@ def _is_in_files(source: Source) -> bool:
 
 
 def command_line(source: Source, command: str, options: Mapping[str, Any], model: str | None = None) -> str:
-    """The command that repeats a run, or the Python call if its cohort or a model was in memory."""
-    if not _is_in_files(source) or isinstance(options.get("models"), Mapping):
+    """The command that repeats a run, or the Python call if it was given objects in memory."""
+    has_objects = isinstance(options.get("models"), Mapping) or isinstance(options.get("cv"), Splitter)
+    if has_objects or not _is_in_files(source):
         arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
         return f"eigenbrain.{command}({'model, ' if model else ''}cohort, {arguments})"
     words = ["eigenbrain", command]
@@ -148,7 +152,7 @@ def run_record(
     design: Design, command: str, options: Mapping[str, Any], notes: Sequence[str], model: str | None = None
 ) -> dict[str, Any]:
     """Who took part in a run of any command, and all that it takes to repeat it with a ``model`` file."""
-    options = {name: plain(value) for name, value in options.items() if is_given(plain(value))}
+    options = {name: _setting(name, value) for name, value in options.items() if is_given(plain(value))}
     cohort = design.cohort
     subjects: dict[str, Any] = {"scans": len(cohort), "persons": design.n_persons}
     if design.counts:
@@ -159,7 +163,7 @@ def run_record(
         "exclusions": [{"participant_id": name, "reason": reason} for name, reason in cohort.excluded],
         "notes": list(notes),
         "command": command_line(cohort.source, command, options, model),
-        "settings": _reading_settings(cohort.source) | options,
+        "settings": _reading_settings(cohort.source) | plain(options),
         "seed": design.plan.seed,
         "versions": versions | {name: version(name) for name in _LIBRARIES},
         "input_sha256": _hashes(cohort),

@@ -12,6 +12,7 @@ from eigenbrain.report.plots.style import (
     BLUE,
     GREY,
     HALF,
+    VERMILION,
     WIDE,
     Margins,
     canvas,
@@ -162,7 +163,7 @@ def draw_calibration(performance: Performance) -> Figure | None:
 @styled
 def draw_decision_curve(performance: Performance) -> Figure | None:
     """The net benefit of acting on those above each probability (Vickers and Elkin 2006), with a 95% band.
-    The model is of use where its curve lies above both of the others."""
+    The model is of use where its curve lies above the others."""
     curve = performance.metrics.get("decision_curve")
     if curve is None:
         return None
@@ -171,6 +172,11 @@ def draw_decision_curve(performance: Performance) -> Figure | None:
     figure, axes = canvas(HALF, HEIGHT, margins=Margins(left=0.75))
     axes.plot(thresholds, curve["net_benefit"], color=BLUE, linewidth=1.8, label=short(performance.name, 20))
     axes.fill_between(thresholds, *np.transpose(curve["intervals"]), color=BLUE, alpha=0.13, linewidth=0)
+    if "decision_curve" in performance.baseline:
+        benefits = performance.baseline["decision_curve"]["net_benefit"]
+        axes.plot(
+            thresholds, benefits, color=VERMILION, linestyle="-.", linewidth=1.1, label="Without imaging"
+        )
     axes.plot(thresholds, curve["treat_all"], color=GREY, linestyle="--", label="Act on everyone")
     axes.axhline(0, color="black", linestyle=":", label="Act on nobody")
     axes.set(
@@ -179,8 +185,8 @@ def draw_decision_curve(performance: Performance) -> Figure | None:
         xlim=(0, 1),
         ylim=(-0.15 * prevalence, 1.3 * prevalence),
     )
-    axes.set_title(f"Decision curve at a prevalence of {100 * prevalence:.2g}%")
-    axes.legend(loc="upper right")
+    axes.set_title(f"Decision curve at a prevalence of {100 * prevalence:.3g}%")
+    axes.legend(loc="upper center", ncols=2)
     return figure
 
 

@@ -136,18 +136,21 @@ def plot_learning_curve(result: Evaluation) -> Figure | None:
 
 @styled
 def plot_permutations(result: Evaluation) -> Figure | None:
-    """The headline model when the whole procedure is repeated on shuffled outcomes."""
+    """The headline model when the whole procedure is repeated on shuffled outcomes. The test may use
+    other folds than the table, or take r within folds, so its value can differ a little."""
     null = result.study.null_values.get(result.study.headline)
     table = metric_table(result.design.outcome)
     metrics = result.headline_metrics
-    if null is None or table.main not in metrics:
+    if null is None or "p_value" not in metrics:
         return None
     lowest = 2 * table.chance - 1
     figure, axes = canvas(WIDE, 2.2, margins=Margins(top=0.1))
     bins = np.linspace(lowest, 1, 101)
     axes.hist(null, bins, color=BLUE, histtype="stepfilled", label=f"{len(null)} permutations")
     label = f"True outcomes, p = {metrics['p_value']:.3g}"
-    axes.axvline(metrics[table.main], color=VERMILION, linestyle="--", label=label)
+    axes.axvline(
+        result.study.true_values[result.study.headline], color=VERMILION, linestyle="--", label=label
+    )
     axes.set(xlabel=METRIC_TITLES[table.main], ylabel="Permutations", xlim=(lowest, 1.01))
     axes.legend(loc="upper left")
     return figure

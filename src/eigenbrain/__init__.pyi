@@ -1,3 +1,4 @@
+from .api.compare import compare as compare
 from .api.evaluate import evaluate as evaluate
 from .api.extract import extract as extract
 from .api.predict import predict as predict
@@ -26,6 +27,7 @@ from .models.estimators.voxel import VoxelClassifier as VoxelClassifier
 from .models.estimators.voxel import VoxelRegressor as VoxelRegressor
 from .readers.images.features import regional_features as regional_features
 from .runtime import running as running
+from .study.comparison_result import Comparison as Comparison
 from .study.model_file import load_model as load_model
 from .study.model_file import save_model as save_model
 from .study.prediction import Prediction as Prediction

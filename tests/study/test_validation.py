@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
@@ -129,6 +130,14 @@ def test_the_file_holds_no_id_and_too_few_numbers_to_give_a_subject_back(model, 
     [fingerprints] = load_model(tmp_path / "model").training_set.fingerprints.values()
     assert fingerprints.subjects.shape[1] <= SIMULATED.data[0].size / 2
     assert "s17" not in repr(model.training_set)
+
+
+def test_notes_that_name_subjects_stay_out_of_the_file(tmp_path):
+    cohort = replace(cohort_of(OLD), notes=("Files with no row in the sheet: s999.nii",))
+    model = train(cohort, "group", positive="patient", out=tmp_path / "model")
+    assert "s999" in model.cohort_notes[0]
+    with ZipFile(tmp_path / "model") as archive:
+        assert not [name for name in archive.namelist() if b"s999" in archive.read(name)]
 
 
 def test_a_format_1_model_says_that_it_cannot_check(monkeypatch):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from eigenbrain.cli import check, demo, evaluate, extract, predict, train, validate
+from eigenbrain.cli import check, compare, demo, evaluate, extract, predict, train, validate
 from eigenbrain.cli.terminal import show_problems
 from eigenbrain.errors import InputError
 from eigenbrain.spelling import command_line_spelling
@@ -22,6 +22,7 @@ for command in (
     check.check,
     extract.extract,
     evaluate.evaluate,
+    compare.compare,
     train.train,
     validate.validate,
     predict.predict,

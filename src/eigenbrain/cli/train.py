@@ -30,7 +30,7 @@ def train(
     with request.working():
         cohort = request.read_for_study()
         model = api.train(cohort, model=name, out=out, **arguments)
-    show_notes(model.notes, cohort.excluded)
+    show_notes([*model.cohort_notes, *model.notes], cohort.excluded)
     subjects = f"the {model.outcome.describe()} of {model.n_persons} persons"
     if model.counts:
         subjects = listing(f"{label} ({count})" for label, count in model.counts.items())

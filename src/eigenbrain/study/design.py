@@ -89,13 +89,21 @@ class Design:
 
 
 def _in_fixed_order(cohort: Cohort, rows: list[int], outcome_text: Array) -> Array:
-    """Rows by ID. Those of one ID go by their data, since nothing else need tell them apart."""
+    """Rows by ID. Those of one ID go by session, and then by their data, which always differ."""
     ties = np.zeros(len(cohort))
     if len(set(cohort.ids)) < len(cohort):
         ties = sum((signatures(each.values) for each in cohort.inputs.values()), ties)
-    return np.array(
-        sorted(rows, key=lambda row: (natural_key(str(cohort.ids[row])), ties[row], outcome_text[row]))
-    )
+    sessions = cohort.ids if cohort.sessions is None else cohort.sessions
+
+    def place(row: int) -> tuple[object, ...]:
+        return (
+            natural_key(str(cohort.ids[row])),
+            natural_key(str(sessions[row])),
+            ties[row],
+            outcome_text[row],
+        )
+
+    return np.array(sorted(rows, key=place))
 
 
 def _with_outcome(cohort: Cohort, plan: Plan, outcome: Outcome) -> tuple[Cohort, Array]:

@@ -1,6 +1,7 @@
 """Model files: one versioned zip of JSON and arrays, written atomically."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def save_model(model: Any, path: PathLike) -> None:
     """
     if not isinstance(model, TrainedModel):
         model = from_estimator(model)
-    content = archive_bytes(model, "model")
+    content = archive_bytes(replace(model, cohort_notes=()), "model")
     require_replaceable(path)
     write_atomically(Path(path), content)
 

@@ -68,6 +68,8 @@ class TrainedModel:
         Training persons in each class.
     notes : tuple of str
         What training noted.
+    cohort_notes : tuple of str
+        What reading the training cohort noted. These may name subjects, so a model file leaves them out.
     """
 
     name: str
@@ -80,6 +82,7 @@ class TrainedModel:
     counts: dict[str, int] | None = None
     n_persons: int | None = None
     notes: tuple[str, ...] = ()
+    cohort_notes: tuple[str, ...] = ()
     standing: Standing | None = None
     #: The columns of age and sex that the parts' norms allow for.
     terms: Terms | None = None

@@ -107,5 +107,6 @@ def train_model(design: Design) -> TrainedModel:
         counts=design.counts,
         n_persons=design.n_persons,
         training_set=describe_training_set(design, candidate.inputs),
-        notes=(*design.cohort.notes, *candidate.notes, *model.notes, *_unused_covariates(design, candidate)),
+        cohort_notes=design.cohort.notes,
+        notes=(*candidate.notes, *model.notes, *_unused_covariates(design, candidate)),
     )

@@ -131,3 +131,17 @@ def test_the_text_gives_the_priors_that_were_used(tmp_path):
     predict(fitted(cohort, settings={"auto": {"priors": (0.9, 0.1)}}), cohort, out=tmp_path)
     text = text_of(tmp_path / "report.html")
     assert "a population of 90% control, 10% patient. That is the model's setting" in text
+
+
+def test_a_page_says_at_what_prevalence_and_threshold_it_calls(tmp_path):
+    cohort = simulated_cohort(subjects=60, effect=1)
+    table = predict(
+        fitted(cohort, prevalence=0.1, threshold="sensitivity=0.9"), cohort, out=tmp_path
+    ).predictions
+    text = text_of(tmp_path / "subjects/1.html")
+    assert "a population with 10% patient" in text
+    assert "training set's mix" not in text
+    threshold = float(re.search(r"called patient from a probability of ([\d.]+),", text)[1])
+    is_called = table.predicted == "patient"
+    assert table.probability_patient[~is_called].max() < 1.01 * threshold < 0.5
+    assert table.probability_patient[is_called].min() > 0.99 * threshold

@@ -24,7 +24,8 @@ def prediction_folder(out: PathLike, report: bool) -> ResultFolder:
     return ResultFolder(out, "predict", names)
 
 
-def _prediction_files(prediction: Prediction, report: bool) -> dict[str, bytes]:
+def prediction_files(prediction: Prediction, report: bool) -> dict[str, bytes]:
+    """What ``predict`` writes, by file name."""
     files = {PREDICTIONS: frame_bytes(prediction.predictions)}
     if prediction.maps:
         files[DEVIATIONS] = frame_bytes(prediction.deviations)
@@ -66,5 +67,5 @@ def predict(
     with running(jobs):
         prediction = apply_model(trained, cohort)
     if folder is not None:
-        folder.publish(_prediction_files(prediction, report))
+        folder.publish(prediction_files(prediction, report))
     return prediction

@@ -37,15 +37,18 @@ def predict(
     """Apply a model to new subjects, with its own atlas and preprocessing. No labels are needed."""
     from eigenbrain.api import predict as api
     from eigenbrain.cli.work import Request
+    from eigenbrain.cohort.parts import read_in_parts
     from eigenbrain.report.pages import REPORT
     from eigenbrain.report.predictions import assumption_sentence, model_sentence
     from eigenbrain.study.model_file import load_model
+    from eigenbrain.study.prediction import apply_in_parts
 
     model = load_model(model_file)
     request = Request.typed(participants, typed)
-    api.prediction_folder(out, report)
+    folder = api.prediction_folder(out, report)
     with request.working():
-        prediction = api.predict(model, request.read(like=model.imaging), out=out, report=report)
+        prediction = apply_in_parts(model, read_in_parts(request.source, model.imaging))
+    folder.publish(api.prediction_files(prediction, report))
     show_notes(prediction.notes, prediction.excluded)
     say(f"{model_sentence(model)} {assumption_sentence(model)}")
     _show_subjects(prediction)

@@ -9,7 +9,6 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import listing
 from eigenbrain.maps.norms import FEWEST_CONTROLS, Norms, has_regions, measure_names
-from eigenbrain.models.heads.linear import Head
 from eigenbrain.models.outcomes import Classes
 from eigenbrain.report.tables import Table
 from eigenbrain.spelling import spelt
@@ -38,12 +37,6 @@ def model_sentence(model: TrainedModel) -> str:
     return f"{sentence}. It predicts {model.outcome.describe()}."
 
 
-def _final_head(model: TrainedModel) -> Head:
-    if model.stacks:
-        return model.stacks[()]
-    return next(iter(model.parts.values())).rule.head
-
-
 def _shares_text(names: Iterable[object], shares: Array) -> str:
     return listing([f"{100 * share:.3g}% {name}" for name, share in zip(names, shares)], _MOST_CLASSES)
 
@@ -69,10 +62,13 @@ def assumption_sentence(model: TrainedModel) -> str:
             "Each range holds the true value of 95% of subjects like those it was trained on. Predictions "
             "lean toward the training mean, so ranges miss more often at either extreme."
         )
+    if model.outcome.prevalence is not None:
+        return " ".join(model.describe_use())
     no_evidence = np.zeros((1, len(model.outcome.names)))
-    [priors] = _final_head(model).estimates(no_evidence)
+    [priors] = model.head.estimates(no_evidence)
     mix = _shares_text(model.outcome.names, priors)
-    return f"Its probabilities assume a population of {mix}.{_source_of_priors(model, priors)}"
+    sentence = f"Its probabilities assume a population of {mix}.{_source_of_priors(model, priors)}"
+    return " ".join([sentence, *model.describe_use()])
 
 
 def _estimate_columns(prediction: Prediction) -> dict[str, list[str]]:

@@ -1,7 +1,7 @@
 """A trained model on new subjects."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -25,6 +25,8 @@ from eigenbrain.study.trained import TrainedModel, batches
 
 #: For a model of several inputs, the column that names those that a subject lacks.
 LACKING = "missing_inputs"
+#: Where an ID has several rows, the column that says which file or line each came from.
+_SOURCE = "source"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -48,7 +50,7 @@ class Prediction:
         They are empty for a model that was saved from a bare estimator.
     model : TrainedModel
     inputs : dict of str to Input
-        The subjects' inputs, as they were read.
+        How each input was read. They hold no subjects.
     notes : list of str
         What reading and aligning found odd, or assumed.
     excluded : tuple of (str, str)
@@ -118,62 +120,90 @@ def _term_notes(model: TrainedModel, terms: Array) -> list[str]:
     return [f"The sheet does not give {listing(unknown)} as training did, so deviations do not allow for it."]
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Scored:
-    """What is kept of one batch."""
-
-    outputs: Array
-    flags: list[list[str]]
-    reasons: list[list[Reason]]
-    lacking: list[list[str]]
-    deviations: dict[str, Deviations]
-    notes: list[str]
-
-
-def _score_batch(model: TrainedModel, batch: Cohort) -> _Scored:
-    notes: list[str] = []
-    inputs = model.inputs_of(batch, notes)
-    outputs = model.finish_inputs(inputs, batch, Outputs.joined)
-    return _Scored(
-        outputs=outputs,
-        flags=flag_subjects(model, batch, inputs),
-        reasons=find_reasons(model, inputs, Outputs(outputs, model.width)),
-        lacking=_lacking(model, inputs, len(batch)),
-        deviations=find_deviations(model, inputs, read_terms(batch.sheet, model.terms or {})),
-        notes=notes + _notes(model, batch, inputs),
-    )
-
-
-def _table(model: TrainedModel, cohort: Cohort, outputs: Outputs, scored: list[_Scored]) -> Any:
-    columns: dict[str, Any] = {ID: cohort.ids}
-    if cohort.sessions is not None:
-        columns[SESSION] = cohort.sessions
+def _table(model: TrainedModel, batch: Cohort, outputs: Outputs) -> Any:
+    columns: dict[str, Any] = {ID: batch.ids}
+    if batch.sessions is not None:
+        columns[SESSION] = batch.sessions
     columns["model"] = model.name
     columns |= model.outcome.predicted_columns(outputs.scores, outputs.estimates, outputs.guesses)
-    columns["flags"] = ["; ".join(flags) for batch in scored for flags in batch.flags]
-    if len(model.parts) > 1:
-        columns[LACKING] = [", ".join(names) for batch in scored for names in batch.lacking]
-    if len(set(cohort.ids)) < len(cohort):
-        columns["source"] = cohort.places
     return pd.DataFrame(columns)
+
+
+@dataclass
+class _Tally:
+    """What is kept of each batch, so that its values need not be."""
+
+    model: TrainedModel
+    tables: list[Any] = field(default_factory=list)
+    outputs: list[Array] = field(default_factory=list)
+    terms: list[Array] = field(default_factory=list)
+    maps: list[dict[str, Deviations]] = field(default_factory=list)
+    flags: list[list[str]] = field(default_factory=list)
+    reasons: list[list[Reason]] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    excluded: list[tuple[str, str]] = field(default_factory=list)
+    inputs: dict[str, Input] = field(default_factory=dict)
+
+    def add(self, cohort: Cohort) -> None:
+        self.names += visit_names(cohort.sheet)
+        self.notes += cohort.notes
+        self.excluded += cohort.excluded
+        for name, measured in cohort.inputs.items():
+            choices = (*self.inputs.get(name, measured).choices, *measured.choices)
+            self.inputs[name] = replace(measured[:0], choices=tuple(dict.fromkeys(choices)))
+        for batch in batches(cohort):
+            self._score(batch)
+
+    def _score(self, batch: Cohort) -> None:
+        model = self.model
+        inputs = model.inputs_of(batch, self.notes)
+        joined_outputs = model.finish_inputs(inputs, batch, Outputs.joined)
+        outputs = Outputs(joined_outputs, model.width)
+        flags = flag_subjects(model, batch, inputs)
+        terms = read_terms(batch.sheet, model.terms or {})
+        table = _table(model, batch, outputs)
+        table["flags"] = ["; ".join(row_flags) for row_flags in flags]
+        if len(model.parts) > 1:
+            table[LACKING] = [", ".join(names) for names in _lacking(model, inputs, len(batch))]
+        table[_SOURCE] = list(batch.places) or ""
+        self.tables.append(table)
+        self.outputs.append(joined_outputs)
+        self.terms.append(terms)
+        self.maps.append(find_deviations(model, inputs, terms))
+        self.flags += flags
+        self.reasons += find_reasons(model, inputs, outputs)
+        self.notes += _notes(model, batch, inputs)
+
+    def prediction(self) -> Prediction:
+        table = pd.concat(self.tables, ignore_index=True).fillna({SESSION: ""})
+        if table[ID].is_unique:
+            del table[_SOURCE]
+        terms = np.concatenate(self.terms)
+        return Prediction(
+            predictions=table,
+            flags=self.flags,
+            reasons=self.reasons,
+            model=self.model,
+            inputs=self.inputs,
+            notes=list(dict.fromkeys(self.notes + _term_notes(self.model, terms))),
+            excluded=tuple(dict.fromkeys(self.excluded)),
+            names=self.names,
+            outputs=Outputs(np.concatenate(self.outputs), self.model.width),
+            terms=terms,
+            maps=joined(self.maps),
+        )
+
+
+def apply_in_parts(model: TrainedModel, parts: Iterable[Cohort]) -> Prediction:
+    """``apply_model`` on a cohort that is read one part at a time. An ID's rows must share a part."""
+    tally = _Tally(model)
+    for part in parts:
+        tally.add(part)
+        del part  # Before the next is read.
+    return tally.prediction()
 
 
 def apply_model(model: TrainedModel, cohort: Cohort) -> Prediction:
     """Each subject is scored and checked alone, so the rest of a cohort changes nothing."""
-    scored = [_score_batch(model, batch) for batch in batches(cohort)]
-    outputs = Outputs(np.concatenate([batch.outputs for batch in scored]), model.width)
-    terms = read_terms(cohort.sheet, model.terms or {})
-    notes = [*cohort.notes, *(note for batch in scored for note in batch.notes), *_term_notes(model, terms)]
-    return Prediction(
-        predictions=_table(model, cohort, outputs, scored),
-        flags=[flags for batch in scored for flags in batch.flags],
-        reasons=[reasons for batch in scored for reasons in batch.reasons],
-        model=model,
-        inputs=cohort.inputs,
-        notes=list(dict.fromkeys(notes)),
-        excluded=cohort.excluded,
-        names=visit_names(cohort.sheet),
-        outputs=outputs,
-        terms=terms,
-        maps=joined([batch.deviations for batch in scored]),
-    )
+    return apply_in_parts(model, [cohort])

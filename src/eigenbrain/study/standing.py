@@ -1,5 +1,7 @@
 """How a model did on its own training subjects when each was held out, and where their scores lay."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import logit
 
@@ -8,9 +10,8 @@ from eigenbrain.models.heads.linear import Head
 from eigenbrain.models.outcomes import Outcome
 from eigenbrain.storage.records import record
 from eigenbrain.study.design import Design
-from eigenbrain.study.metrics.held_out import HeldOut
 from eigenbrain.study.metrics.tables import metric_table
-from eigenbrain.study.units import bootstrap_weights
+from eigenbrain.study.units import fixed_held_out
 
 #: The shares of a group that lie below each of its stored positions.
 SHARES = np.arange(1, 20) / 20
@@ -52,15 +53,11 @@ def positions(outcome: Outcome, estimates: Array) -> Array:
 
 
 def _metrics(design: Design, outputs: Outputs) -> dict[str, tuple[float, float, float]]:
-    held_out = HeldOut(
-        scores=outputs.scores[None],
-        estimates=outputs.estimates[None],
-        guesses=outputs.guesses[None],
-        observed=design.targets.values,
-        groups=np.zeros((1, len(outputs.scores)), dtype=np.intp),
-        weights=bootstrap_weights(design),
-        n_folds=design.n_persons,
+    held_out = fixed_held_out(
+        design, scores=outputs.scores, estimates=outputs.estimates, guesses=outputs.guesses
     )
+    # Unlike new subjects, these also made the model, which widens the intervals.
+    held_out = replace(held_out, n_folds=design.n_persons)
     summary = metric_table(design.outcome).measure(held_out.scored_rows(), design.outcome).summary
     return {name: (summary[name], *summary["intervals"][name]) for name in _KEPT if name in summary}
 

@@ -110,9 +110,21 @@ class TrainedModel:
         return np.asarray(self.estimator.classes_)
 
     @property
+    def head(self) -> Head:
+        """The last step, from evidence to estimates, for a subject who has every input."""
+        if self.stacks:
+            return self.stacks[tuple(range(len(self.parts)))]
+        return next(iter(self.parts.values())).rule.head
+
+    def describe_use(self) -> list[str]:
+        """Sentences on a stated prevalence and threshold."""
+        # A stack has a threshold for each set of inputs, so no one probability can be named.
+        return self.outcome.describe_use(None if self.stacks else self.head)
+
+    @property
     def width(self) -> int:
         """How many numbers of evidence a subject gets: one for each class, or one for a number."""
-        return len(next(iter(self.parts.values())).rule.head.offsets)
+        return len(self.head.offsets)
 
     @property
     def kept_subjects(self) -> int:

@@ -51,7 +51,8 @@ def _subject_pages(prediction: Prediction, subjects: tables.Table, links: list[s
     model = prediction.model
     makers = [MapMaker(prediction, name) for name in prediction.maps]
     shared = {
-        "about": [predictions.model_sentence(model), predictions.assumption_sentence(model)],
+        "about": predictions.model_sentence(model),
+        "assumption": predictions.assumption_sentence(model),
         "accuracy": predictions.accuracy_sentence(model),
         "reasons_note": predictions.reasons_sentence(model),
         "no_norms": predictions.no_norms_sentence(model),

@@ -7,6 +7,7 @@ from bs4 import BeautifulSoup
 from helpers import ROOT, read_tsv, regional_files, save_image, simulated, simulated_cohort
 
 from eigenbrain import Cohort, load_model, predict, train
+from eigenbrain.report.predictions import probability_text
 from eigenbrain.simulate import simulate_atlas, simulate_scan
 
 ODD_IDS = ["../../up", "<b>x</b>", "a/b", "A/B", "a?b", "CON", "脳", "=1+1", "x" * 300, ".hidden"]
@@ -57,7 +58,7 @@ def test_a_page_agrees_with_the_tables(tmp_path):
 
     path = tmp_path / "out/subjects/s23.html"
     text = text_of(path)
-    assert f"P(patient): {prediction.predictions.probability_patient[1]:.3f}" in text
+    assert f"P(patient): {probability_text(prediction.predictions.probability_patient[1])}" in text
     assert "over 95% of control" in text
     assert "the 11 training subjects of the class control" in text
     assert f"AUC {model.standing.metrics['auc'][0]:.2f}" in text

@@ -59,7 +59,7 @@ def assumption_sentence(model: TrainedModel) -> str:
     """What the probabilities, or the ranges, take for granted."""
     if not isinstance(model.outcome, Classes):
         return (
-            "Each range holds the true value of 95% of subjects like those it was trained on. Predictions "
+            "Each range holds the true value of 95% of subjects like those of the training set. Predictions "
             "lean toward the training mean, so ranges miss more often at either extreme."
         )
     if model.outcome.prevalence is not None:
@@ -67,8 +67,13 @@ def assumption_sentence(model: TrainedModel) -> str:
     no_evidence = np.zeros((1, len(model.outcome.names)))
     [priors] = model.head.estimates(no_evidence)
     mix = _shares_text(model.outcome.names, priors)
-    sentence = f"Its probabilities assume a population of {mix}.{_source_of_priors(model, priors)}"
+    sentence = f"Probabilities assume a population of {mix}.{_source_of_priors(model, priors)}"
     return " ".join([sentence, *model.describe_use()])
+
+
+def probability_text(probability: float) -> str:
+    """Three decimals, and never certainty."""
+    return {"0.000": "<0.001", "1.000": ">0.999"}.get(f"{probability:.3f}", f"{probability:.3f}")
 
 
 def _estimate_columns(prediction: Prediction) -> dict[str, list[str]]:
@@ -77,7 +82,7 @@ def _estimate_columns(prediction: Prediction) -> dict[str, list[str]]:
     if isinstance(outcome, Classes):
         columns = {"Predicted": [str(name) for name in table["predicted"]]}
         for name in outcome.names:
-            columns[f"P({name})"] = [f"{share:.3f}" for share in table[f"probability_{name}"]]
+            columns[f"P({name})"] = list(map(probability_text, table[f"probability_{name}"]))
         return columns
     # Two or three digits of the narrowest range.
     narrowest = max((table["upper"] - table["lower"]).min(), 1e-9)
@@ -113,7 +118,7 @@ def accuracy_sentence(model: TrainedModel) -> str:
         whole = " They are of all the inputs that each training subject had."
     return (
         f"On its training subjects, each scored while held out, with 95% intervals: {'; '.join(figures)}. "
-        f"These flatter it, since the same scores tuned it and no site was held out.{whole} For a fair "
+        f"These may flatter it, since the same scores tuned it and no site was held out.{whole} For a fair "
         "figure, use evaluate or validate."
     )
 
@@ -159,7 +164,9 @@ def norms_sentence(model: TrainedModel, layout: Input, name: str, terms: Array) 
     whom = f"all {norms.n_persons} training subjects, who need not be healthy"
     if isinstance(outcome, Classes):
         whom = f"the {norms.n_persons} training subjects of the class {outcome.names[outcome.controls or 0]}"
-    measures = listing(measure_names(layout))
+    if model.adjustment and len(model.adjustment.sites) > 1:
+        whom += " (from all sites together)"
+    measures = " and ".join(measure_names(layout))
     return (
         f"Each region's {measures}, against {whom}{_term_words(model, norms, terms)}"
         f"{_reference_sentence(model, name, broad=True)}"

@@ -66,6 +66,8 @@ class Prediction:
     excluded: tuple[tuple[str, str], ...]
     #: Each row's ID, with its session where that ID has several rows.
     names: list[str]
+    #: The notes that bear on every score, and name no subject.
+    caveats: list[str]
     outputs: Outputs
     #: Rows x ``model.terms``: the age and sex that the norms were matched to, or NaN.
     terms: Array
@@ -142,6 +144,7 @@ class _Tally:
     reasons: list[list[Reason]] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
     excluded: list[tuple[str, str]] = field(default_factory=list)
     inputs: dict[str, Input] = field(default_factory=dict)
 
@@ -157,7 +160,7 @@ class _Tally:
 
     def _score(self, batch: Cohort) -> None:
         model = self.model
-        inputs = model.inputs_of(batch, self.notes)
+        inputs = model.inputs_of(batch, self.caveats)
         joined_outputs = model.finish_inputs(inputs, batch, Outputs.joined)
         outputs = Outputs(joined_outputs, model.width)
         flags = flag_subjects(model, batch, inputs)
@@ -173,7 +176,7 @@ class _Tally:
         self.maps.append(find_deviations(model, inputs, terms))
         self.flags += flags
         self.reasons += find_reasons(model, inputs, outputs)
-        self.notes += _notes(model, batch, inputs)
+        self.caveats += _notes(model, batch, inputs)
 
     def prediction(self) -> Prediction:
         table = pd.concat(self.tables, ignore_index=True).fillna({SESSION: ""})
@@ -186,9 +189,10 @@ class _Tally:
             reasons=self.reasons,
             model=self.model,
             inputs=self.inputs,
-            notes=list(dict.fromkeys(self.notes + _term_notes(self.model, terms))),
+            notes=list(dict.fromkeys(self.notes + self.caveats + _term_notes(self.model, terms))),
             excluded=tuple(dict.fromkeys(self.excluded)),
             names=self.names,
+            caveats=list(dict.fromkeys(self.caveats)),
             outputs=Outputs(np.concatenate(self.outputs), self.model.width),
             terms=terms,
             maps=joined(self.maps),

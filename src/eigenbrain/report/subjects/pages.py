@@ -56,6 +56,7 @@ def _subject_pages(prediction: Prediction, subjects: tables.Table, links: list[s
         "accuracy": predictions.accuracy_sentence(model),
         "reasons_note": predictions.reasons_sentence(model),
         "no_norms": predictions.no_norms_sentence(model),
+        "caveats": prediction.caveats,
         "limit": LIMIT,
         "unusual": UNUSUAL,
     }

@@ -1,4 +1,4 @@
-"""New subjects, read a few at a time where their connectomes would fill the memory."""
+"""New subjects, read a few at a time where their connectomes or voxels would fill the memory."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -20,6 +20,12 @@ _VALUES_A_PART = 2**22
 _NOTE = "The scans were read in {} parts, to save memory. Counts in other notes are of one part."
 
 
+def _count_values(description: Description) -> int:
+    if description.grid is not None:
+        return int(description.grid.mask.sum())
+    return prod(description.shape)
+
+
 def _rows_by_part(source: Source, like: Mapping[str, Description]) -> list[list[int]]:
     """The sheet's rows in parts that each hold all the rows of their IDs. Empty to read them at once."""
     [options, *other_inputs] = source.inputs.values()
@@ -28,7 +34,7 @@ def _rows_by_part(source: Source, like: Mapping[str, Description]) -> list[list[
     if other_inputs or pattern is None or not has_placeholder(pattern):
         return []
     ids = open_sheet(source).ids
-    n_values = max(prod(description.shape) for description in like.values())
+    n_values = max(map(_count_values, like.values()))
     if len(ids) * n_values <= _MOST_VALUES:
         return []
     distinct = list(dict.fromkeys(ids))

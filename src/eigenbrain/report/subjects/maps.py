@@ -57,11 +57,12 @@ def _bars(z: Array) -> tuple[str, ...]:
 
 def _slices(prediction: Prediction, trained: Description) -> Slices | None:
     """In the model's atlas; or, for a model of a plain table, in one that the new subjects came with."""
-    for description in (trained, *(each.description for each in prediction.inputs.values())):
-        atlas = description.atlas
-        if atlas and (description is trained or set(trained.regions) <= set(atlas.names)):
-            return region_slices(replace(trained, atlas=atlas), COARSE)
-    return None
+    if trained.atlas is None and len(prediction.model.imaging) == 1:
+        [given] = prediction.inputs.values()
+        atlas = given.description.atlas
+        if atlas and set(trained.regions) <= set(atlas.names):
+            trained = replace(trained, atlas=atlas)
+    return region_slices(trained, COARSE)
 
 
 def _signed(value: float) -> str:

@@ -45,14 +45,15 @@ def _rows_by_part(source: Source, like: Mapping[str, Description]) -> list[list[
 def _read_part(
     source: Source, like: Mapping[str, Description], rows: list[int], findings: Findings
 ) -> Cohort | None:
-    """None where the part has problems, which join ``findings``, or where all its subjects were left out."""
-    n_excluded = len(findings.excluded)
-    try:
-        return read_cohort(source, findings, like, rows)
-    except InputError as error:
-        if len(findings.excluded) - n_excluded < len(rows):
-            findings.add(error)
-        return None
+    """None where nobody is left. That alone is no problem in a part; any other joins ``findings``."""
+    own = Findings()
+    cohort = None
+    with own.collecting():
+        cohort = read_cohort(source, own, like, rows)
+    findings.excluded += own.excluded
+    if cohort is not None or len(own.excluded) < len(rows):
+        findings.problems += own.problems
+    return cohort
 
 
 def read_in_parts(source: Source, like: Mapping[str, Description]) -> Iterator[Cohort]:
@@ -64,7 +65,6 @@ def read_in_parts(source: Source, like: Mapping[str, Description]) -> Iterator[C
         findings.raise_problems()
         yield whole
         return
-    findings.notes.append(_NOTE.format(len(parts)))
     nobody = None
     for rows in parts:
         cohort = _read_part(source, like, rows, findings)
@@ -76,4 +76,4 @@ def read_in_parts(source: Source, like: Mapping[str, Description]) -> Iterator[C
     if nobody is None:
         raise InputError("No subject is left", "Check the IDs and the files.")
     # The last parts may have held only subjects who were left out.
-    yield replace(nobody, excluded=tuple(findings.excluded))
+    yield replace(nobody, excluded=tuple(findings.excluded), notes=(_NOTE.format(len(parts)),))

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from helpers import plain_spectrum, random_graph
 
-from eigenbrain.spectral.unions import pack, union_spectra
+from eigenbrain.spectral import thermal_entropy
+from eigenbrain.spectral.unions import many_entropies, pack, union_spectra
 
 
 def awkward_graphs(size):
@@ -59,6 +60,24 @@ def test_solver_matches_lapack(size, mean, count, isolated_energy):
 def test_graphs_too_large_for_the_lanes_get_the_same_spectra(monkeypatch, mean, isolated_energy):
     monkeypatch.setattr("eigenbrain.spectral.unions.MOST_LANE_NODES", 10)
     assert largest_error(19, mean, isolated_energy=isolated_energy) < 1e-12
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 4, 5, 19, 50, 117])
+@pytest.mark.parametrize(("mean", "count"), [(False, 7), (True, 8)])
+def test_the_way_through_a_band_gives_the_same_spectra(monkeypatch, size, mean, count):
+    monkeypatch.setattr("eigenbrain.spectral.unions.FEWEST_BAND_NODES", 1)
+    assert largest_error(size, mean, count) < 1e-12
+    assert largest_error(size, mean, count, isolated_energy=0.0) < 1e-12
+
+
+@pytest.mark.parametrize("beta", [1e-6, 1, 10, 1e4])
+@pytest.mark.parametrize("n_particles", [1e-6, 1, 37.5, 500, 1e5])
+def test_compiled_entropies_are_the_plain_ones(beta, n_particles):
+    graphs = pack(awkward_graphs(40))
+    spectra = union_spectra(graphs, graphs, np.argwhere(np.tri(8)), isolated_energy=0.0)
+    spectra[::3, 25:] = np.inf
+    [entropies] = many_entropies(spectra, [("bose-einstein", beta, n_particles)])
+    assert entropies == pytest.approx(thermal_entropy(spectra, beta, n_particles), rel=1e-13, abs=0)
 
 
 def test_solver_fails_loudly():

@@ -10,24 +10,23 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.compiled import compiled
-from eigenbrain.spectral.lanes import NATIVE, accessors, if_greater, sqrt, store
+from eigenbrain.spectral.lane_bands import band_space, block_space, make_band, narrow_band
+from eigenbrain.spectral.lanes import (
+    GROUPS,
+    NATIVE,
+    WIDE,
+    aligned,
+    if_greater,
+    load,
+    load_wide,
+    reflection,
+    splat,
+    splat_wide,
+    sqrt,
+    store,
+)
 
-#: The QR sweep waits on divisions, so it interleaves several registers of matrices.
-GROUPS = 4
-WIDE = GROUPS * NATIVE
-_NEGLIGIBLE = 1e-60  # A squared length that is zero for every purpose, and far from underflow.
 _CONVERGED = 1e-31  # A squared off-diagonal entry at the level of round-off.
-
-load, splat = accessors(NATIVE)
-load_wide, splat_wide = accessors(WIDE)
-
-
-@compiled
-def _aligned(count: int) -> Array:
-    """Zeros that start on a cache line."""
-    buffer = np.zeros(count + 8)
-    skip = (-np.intp(buffer.ctypes.data) % 64) // 8
-    return buffer[skip : skip + count]
 
 
 @compiled
@@ -80,7 +79,6 @@ def _tridiagonalise(
 ) -> None:
     """Fill one group of lanes with the diagonal, and with ``squares[k]`` for the entry ``(k, k - 1)``."""
     zero = splat(0.0)
-    one = splat(1.0)
     work[:] = 0.0
     for k in range(size - 1, -1, -1):
         # The previous step's update is still owed; row k gets it now and gives the next reflector.
@@ -97,10 +95,8 @@ def _tridiagonalise(
             store(work, 4 * j + 2, last)
             square = square + last * last
         store(squares, k * GROUPS + group, square)
-        length = sqrt(square)
-        length = if_greater(last, zero, length, zero - length)
+        length, tau = reflection(square, last)
         store(work, 4 * k - 2, last + length)
-        tau = if_greater(square, splat(_NEGLIGIBLE), one / (square + last * length), zero)
         _update_and_multiply(matrices, work, k)
         product = zero
         for j in range(k):
@@ -206,33 +202,74 @@ def _interleave(matrices: Array, unions: Array) -> None:
 
 
 @compiled
-def solve_unions(
+def _hamiltonians(
+    left: Array, right: Array, pairs: Array, add: bool, isolated_energy: float, size: int, matrices: Array
+) -> None:
+    """Fill the lanes with those of the first pairs' unions. Lanes without a pair repeat the last."""
+    unions = np.empty((NATIVE, left.shape[1]), left.dtype)
+    for lane in range(NATIVE):
+        first, second = pairs[min(lane, len(pairs) - 1)]
+        if add:  # The Hamiltonian ignores scale, so the sum serves for the mean.
+            np.add(left[first], right[second], unions[lane])
+        else:
+            _unite(unions[lane], left[first], right[second])
+    _interleave(matrices, unions)
+    _normalise(matrices, aligned(size * NATIVE), size, isolated_energy)
+
+
+@compiled
+def _count_groups(n_pairs: int) -> int:
+    return min(GROUPS, (n_pairs + NATIVE - 1) // NATIVE)
+
+
+@compiled
+def _finish(diagonal: Array, squares: Array, spectra: Array) -> bool:
+    """Write the eigenvalues of tridiagonal lanes to the first spectra, and empty the lanes."""
+    size = spectra.shape[1]
+    converged = _diagonalise(diagonal, squares, aligned(WIDE), size)
+    for lane in range(min(WIDE, len(spectra))):
+        for i in range(size):
+            spectra[lane, i] = diagonal[i * WIDE + lane]
+    diagonal[:] = 0.0
+    squares[:] = 0.0
+    return converged
+
+
+@compiled
+def solve_small(
     left: Array, right: Array, pairs: Array, add: bool, isolated_energy: float, spectra: Array
 ) -> bool:
     """Write the unsorted spectrum of each pair's union. False means no convergence."""
     count, size = spectra.shape
-    matrices = _aligned(left.shape[1] * NATIVE)
-    work = _aligned(4 * size * NATIVE)
-    diagonal = _aligned(size * WIDE)
-    squares = _aligned(size * WIDE)
-    shifts = _aligned(WIDE)
-    unions = np.empty((NATIVE, left.shape[1]), left.dtype)
+    matrices = aligned(left.shape[1] * NATIVE)
+    work = aligned(4 * size * NATIVE)
+    diagonal = aligned(size * WIDE)
+    squares = aligned(size * WIDE)
     for start in range(0, count, WIDE):
-        diagonal[:] = 0.0
-        squares[:] = 0.0
-        for group in range(min(GROUPS, (count - start + NATIVE - 1) // NATIVE)):
-            for lane in range(NATIVE):
-                pair = min(start + group * NATIVE + lane, count - 1)
-                if add:  # The Hamiltonian ignores scale, so the sum serves for the mean.
-                    np.add(left[pairs[pair, 0]], right[pairs[pair, 1]], unions[lane])
-                else:
-                    _unite(unions[lane], left[pairs[pair, 0]], right[pairs[pair, 1]])
-            _interleave(matrices, unions)
-            _normalise(matrices, work, size, isolated_energy)
+        for group in range(_count_groups(count - start)):
+            _hamiltonians(left, right, pairs[start + group * NATIVE :], add, isolated_energy, size, matrices)
             _tridiagonalise(matrices, work, size, diagonal, squares, group)
-        if not _diagonalise(diagonal, squares, shifts, size):
+        if not _finish(diagonal, squares, spectra[start:]):
             return False
-        for lane in range(min(WIDE, count - start)):
-            for i in range(size):
-                spectra[start + lane, i] = diagonal[i * WIDE + lane]
+    return True
+
+
+@compiled
+def solve_large(
+    left: Array, right: Array, pairs: Array, add: bool, isolated_energy: float, spectra: Array
+) -> bool:
+    """``solve_small`` by way of a band. It stands apart, so that only those who need it compile it."""
+    count, size = spectra.shape
+    matrices = aligned(left.shape[1] * NATIVE)
+    blocks = block_space(size)
+    diagonal = aligned(size * WIDE)
+    squares = aligned(size * WIDE)
+    for start in range(0, count, WIDE):
+        band = band_space(size)
+        for group in range(_count_groups(count - start)):
+            _hamiltonians(left, right, pairs[start + group * NATIVE :], add, isolated_energy, size, matrices)
+            make_band(matrices, size, blocks, band, group)
+        narrow_band(band, size, diagonal, squares)
+        if not _finish(diagonal, squares, spectra[start:]):
+            return False
     return True

@@ -8,15 +8,24 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from eigenbrain.arrays import Array
+from eigenbrain.compiled import compiled
+
 _FEATURES = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
 #: Doubles in one register. Wider vectors would push the matrices out of the cache for no gain.
 NATIVE = 8 if "+avx512f" in _FEATURES else 4
-_CONTRACT = ("contract",)  # Allows fused multiply-add, and no other liberty.
+#: Steps that wait on divisions interleave several registers of matrices.
+GROUPS = 4
+WIDE = GROUPS * NATIVE
+#: A squared length that is zero for every purpose, and far from underflow.
+NEGLIGIBLE = 1e-60
+CONTRACT = ("contract",)  # Allows fused multiply-add, and no other liberty.
 
 
 class Lanes(types.Type):  # type: ignore[misc]
@@ -37,18 +46,19 @@ def _vector(width: int) -> Any:
     return ir.VectorType(ir.DoubleType(), width)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, width: int) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    offset = builder.mul(arguments[1], arguments[1].type(width))
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, width: int) -> Any:
+    """For code generators: a pointer to one of the vectors of a flat array."""
+    data = context.make_array(array_type)(context, builder, array).data
+    offset = builder.mul(index, index.type(width))
     return builder.bitcast(builder.gep(data, [offset]), _vector(width).as_pointer())
 
 
-def accessors(width: int) -> tuple[Any, Any]:
+def _accessors(width: int) -> tuple[Any, Any]:
     """``load(array, i)`` for the i-th vector of a flat array, and ``splat(x)`` for x in every lane."""
 
     def load(_: Any, array: Any, index: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return builder.load(_address(context, builder, signature, arguments, width), align=8)
+            return builder.load(address(context, builder, array, arguments[0], arguments[1], width), align=8)
 
         return Lanes(width)(array, types.intp), generate
 
@@ -66,7 +76,8 @@ def accessors(width: int) -> tuple[Any, Any]:
 
 def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, value.width), align=8)
+        place = address(context, builder, array, arguments[0], arguments[1], value.width)
+        builder.store(arguments[2], place, align=8)
         return context.get_dummy_value()
 
     return types.none(array, types.intp, value), generate
@@ -93,7 +104,7 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
 
     def typed(_: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, instruction)(*arguments, flags=_CONTRACT)
+            return getattr(builder, instruction)(*arguments, flags=CONTRACT)
 
         return left(left, right), generate
 
@@ -107,6 +118,8 @@ def _define(operation: Callable[[Any, Any], Any], instruction: str) -> None:
     overload(operation)(choose)
 
 
+load, splat = _accessors(NATIVE)
+load_wide, splat_wide = _accessors(WIDE)
 #: ``store(array, i, lanes)`` writes the i-th vector of a flat array.
 store = intrinsic(_store)
 sqrt = intrinsic(_sqrt)
@@ -116,3 +129,20 @@ _define(operator.add, "fadd")
 _define(operator.sub, "fsub")
 _define(operator.mul, "fmul")
 _define(operator.truediv, "fdiv")
+
+
+@compiled
+def aligned(count: int) -> Array:
+    """Zeros that start on a cache line."""
+    buffer = np.zeros(count + 8)
+    skip = (-np.intp(buffer.ctypes.data) % 64) // 8
+    return buffer[skip : skip + count]
+
+
+@compiled
+def reflection(square: Any, pivot: Any) -> tuple[Any, Any]:
+    """For a vector's squared length and one entry: what Householder adds to that entry, and his τ."""
+    zero = splat(0.0)
+    length = sqrt(square)
+    length = if_greater(pivot, zero, length, zero - length)
+    return length, if_greater(square, splat(NEGLIGIBLE), splat(1.0) / (square + pivot * length), zero)

@@ -1,14 +1,23 @@
-"""Spectra of the unions of many pairs of graphs on one set of nodes."""
+"""Spectra and entropies of the unions of many pairs of graphs."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from eigenbrain.arrays import Array
+from eigenbrain.arrays import Array, chunks
+from eigenbrain.errors import require_number
+from eigenbrain.spectral.entropies import spectral_entropy
 from eigenbrain.spectral.laplacians import laplacian_spectrum
+from eigenbrain.spectral.thermodynamics import clean_energies
 
-#: Past this many nodes the lanes outgrow the processor's cache, and LAPACK's blocking wins.
-MOST_LANE_NODES = 1100
+#: An entropy's name, β and N.
+Measure = tuple[str, float, float]
+#: From this many nodes the lanes outgrow the nearer caches, and go by way of a band.
+FEWEST_BAND_NODES = 280
+#: Past this many they outgrow every cache, and LAPACK takes over.
+MOST_LANE_NODES = 2000
+_LEVELS_AT_ONCE = 60_000  # Few enough that the entropy solver's arrays stay in the cache.
 
 
 def pack(adjacencies: Array) -> Array:
@@ -56,11 +65,32 @@ def union_spectra(
             spectra[row] = laplacian_spectrum(_unpack(unite(left[i], right[j])), isolated_energy)
         return spectra
 
-    from eigenbrain.spectral.lane_solver import solve_unions  # Importing Numba takes a third of a second.
+    from eigenbrain.spectral import lane_solver  # Importing Numba takes a third of a second.
 
     pairs = np.ascontiguousarray(pairs, np.intp)
-    converged = solve_unions(left, right, pairs, mean, float(isolated_energy), spectra)
+    solve = lane_solver.solve_small if n_nodes < FEWEST_BAND_NODES else lane_solver.solve_large
+    converged = solve(left, right, pairs, mean, float(isolated_energy), spectra)
     if not converged or not np.isfinite(spectra).all():
         raise np.linalg.LinAlgError("The eigenvalues of a union graph did not converge.")
     spectra.sort(axis=1)
     return spectra
+
+
+def many_entropies(spectra: Array, measures: Sequence[Measure]) -> Array:
+    """``spectral_entropy`` as measures x spectra. That of bosons is compiled."""
+    from eigenbrain.spectral.lane_entropy import PARTICLE_RANGE, bose_entropies
+
+    spectra = np.ascontiguousarray(clean_energies(spectra))
+    entropies = np.empty((len(measures), len(spectra)))
+    fewest, most = PARTICLE_RANGE
+    for values, (entropy, beta, n_particles) in zip(entropies, measures):
+        if entropy == "bose-einstein":
+            require_number("beta", beta)
+            require_number("n_particles", n_particles)
+            if fewest < n_particles <= most and bose_entropies(
+                spectra, float(beta), float(n_particles), values
+            ):
+                continue
+        for rows in chunks(len(spectra), _LEVELS_AT_ONCE // spectra.shape[1]):
+            values[rows] = spectral_entropy(spectra[rows], entropy, beta, n_particles)
+    return entropies

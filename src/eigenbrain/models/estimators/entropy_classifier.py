@@ -14,7 +14,7 @@ from eigenbrain.features.conditioning import Confounds
 from eigenbrain.features.connectivity import as_strengths
 from eigenbrain.features.graphs import density_threshold, missing_pairs, threshold_graph
 from eigenbrain.models.bases import Kernel, kernel_basis
-from eigenbrain.models.estimators.entropy_kernel import Measure, encode_graphs, kernel_matrices
+from eigenbrain.models.estimators.entropy_kernel import encode_graphs, kernel_matrices
 from eigenbrain.models.estimators.fisher import fisher_discriminant
 from eigenbrain.models.heads.linear import Weighting
 from eigenbrain.models.members import Embedding, Fit, Member, Split, Views
@@ -23,6 +23,7 @@ from eigenbrain.models.targets import ClassTargets
 from eigenbrain.models.tuning import require_each, several, tuned
 from eigenbrain.spectral.entropies import ENTROPIES, UNIONS
 from eigenbrain.spectral.thermodynamics import STATISTICS
+from eigenbrain.spectral.unions import Measure
 from eigenbrain.storage.records import record
 
 BETAS = (1, 3, 10)

@@ -12,15 +12,12 @@ from eigenbrain.digests import fingerprint
 from eigenbrain.errors import InputError, require_choice
 from eigenbrain.features.graphs import as_graphs, as_stack, edge_weights, share_nodes
 from eigenbrain.runtime import cached_map
-from eigenbrain.spectral.entropies import UNIONS, divergence_from_entropies, spectral_entropy
+from eigenbrain.spectral.entropies import UNIONS, divergence_from_entropies
 from eigenbrain.spectral.laplacians import laplacian_spectrum
-from eigenbrain.spectral.unions import pack, union_spectra
+from eigenbrain.spectral.unions import Measure, many_entropies, pack, union_spectra
 
-#: An entropy's name, β and N.
-Measure = tuple[str, float, float]
 #: The union, the measures, and the energy of an isolated node.
 _Settings = tuple[str, Sequence[Measure], float]
-_LEVELS_AT_ONCE = 60_000  # Few enough that the entropy solver's arrays stay in the cache.
 _PAIRS_OF_116_REGIONS = 6786
 
 
@@ -34,15 +31,6 @@ def encode_graphs(adjacencies: Sequence[Array], union: str, isolated_energy: flo
     return rows
 
 
-def _entropies(spectra: Array, measures: Sequence[Measure]) -> Array:
-    """Measures x spectra."""
-    entropies = np.empty((len(measures), len(spectra)))
-    for rows in chunks(len(spectra), _LEVELS_AT_ONCE // spectra.shape[1]):
-        for index, (entropy, beta, n_particles) in enumerate(measures):
-            entropies[index, rows] = spectral_entropy(spectra[rows], entropy, beta, n_particles)
-    return entropies
-
-
 def _single_entropies(
     graphs: Array, union: str, measures: Sequence[Measure], isolated_energy: float
 ) -> dict[str, Array]:
@@ -51,7 +39,7 @@ def _single_entropies(
     if union != "disjoint":
         with_itself = np.column_stack([np.arange(len(graphs))] * 2)
         spectra = union_spectra(graphs, graphs, with_itself, isolated_energy=isolated_energy)
-    return {"entropies": _entropies(spectra, measures)}
+    return {"entropies": many_entropies(spectra, measures)}
 
 
 def _trimmed(spectra: Array) -> Array:
@@ -62,20 +50,23 @@ def _trimmed(spectra: Array) -> Array:
 def _union_entropies(
     left: Array, right: Array | None, union: str, measures: Sequence[Measure], isolated_energy: float
 ) -> dict[str, Array]:
-    """Measures x left x right entropies. Without ``right``, ``left`` meets itself, at half the cost."""
+    """Measures x left x right entropies. Without ``right``, ``left`` meets itself, at half the cost.
+
+    On shared nodes a graph's union with itself is that graph, so the diagonal is then left at zero.
+    """
     is_symmetric = right is None
     if right is None:
         right = left
     wanted = np.ones((len(left), len(right)), dtype=bool)
     if is_symmetric:
-        wanted = np.tril(wanted)
+        wanted = np.tril(wanted, k=0 if union == "disjoint" else -1)
     pairs = np.argwhere(wanted)
     if union == "disjoint":
         spectra = np.hstack([_trimmed(left)[pairs[:, 0]], _trimmed(right)[pairs[:, 1]]])
     else:
         spectra = union_spectra(left, right, pairs, mean=union == "mean", isolated_energy=isolated_energy)
-    block = np.empty((len(measures), *wanted.shape))
-    block[:, wanted] = _entropies(spectra, measures)
+    block = np.zeros((len(measures), *wanted.shape))
+    block[:, wanted] = many_entropies(spectra, measures)
     if is_symmetric:
         block = np.where(wanted, block, block.mT)
     return {"entropies": block}
@@ -128,6 +119,9 @@ def _all_unions(rows: _Side, columns: _Side, settings: _Settings, jobs: int | No
         unions[:, row_index, column_index] = result["entropies"]
         if is_symmetric:
             unions[:, column_index, row_index] = result["entropies"]
+    union, *_ = settings
+    if is_symmetric and union != "disjoint":
+        unions[:, *np.diag_indices(unions.shape[1])] = rows.entropies
     return unions
 
 

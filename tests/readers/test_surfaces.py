@@ -154,7 +154,9 @@ def test_the_cache_tells_atlases_and_values_apart(tmp_path):
 
 
 def test_extracted_features_keep_their_atlas(tmp_path, atlas):
-    cohort = Cohort.read(sheet("a"), images=[maps(simulated(2), "x", "y")], atlas=atlas)
+    cohort = Cohort.read(
+        sheet("a"), images=[maps(simulated(2), "MyelinMap", "cortical  thickness")], atlas=atlas
+    )
     again = Cohort.read(**extract(cohort, tmp_path / "out"), atlas=atlas)
     assert again.description.surface.is_like(cohort.description.surface)
     assert np.array_equal(again.data, cohort.data)

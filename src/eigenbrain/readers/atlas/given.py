@@ -1,10 +1,12 @@
 """What can be given as an atlas: a file, a name, an image, a fetcher's result or a masker."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.images import file_of
@@ -64,7 +66,7 @@ def _from_image(image: Any) -> GivenAtlas:
 
 def _from_bunch(bunch: Mapping[str, Any]) -> GivenAtlas:
     labels = bunch.get("lut", bunch.get("labels"))
-    if "indices" in bunch and "labels" in bunch:
+    if all(isinstance(bunch.get(key), Iterable) for key in ("indices", "labels")):
         labels = dict(zip(bunch["indices"], bunch["labels"]))
     given = replace(_from_image(bunch["maps"]), labels=labels)
     template = str(bunch.get("template") or "")
@@ -75,7 +77,9 @@ def _from_bunch(bunch: Mapping[str, Any]) -> GivenAtlas:
 
 def _from_masker(masker: Any) -> GivenAtlas:
     changed = [
-        name for name, default in _MASKER_DEFAULTS.items() if getattr(masker, name, default) != default
+        name
+        for name, default in _MASKER_DEFAULTS.items()
+        if not np.array_equal(getattr(masker, name, default), default)
     ]
     if changed:
         cause = f"Only a masker's atlas and names are used, so its {listing(changed)} would be lost"

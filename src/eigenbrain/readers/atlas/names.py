@@ -34,10 +34,22 @@ def _entry(name: Any) -> Entry:
     return Entry(tidy(name))
 
 
+def _rows_of(frame: Any) -> list[list[str]]:
+    """A DataFrame as text. An index that does more than count from 0 may hold the label values."""
+    rows = [list(frame.columns), *map(list, frame.itertuples(index=False))]
+    if list(frame.index) != list(range(len(frame))):
+        for row, key in zip(rows, [frame.index.name or "label_value", *frame.index]):
+            row.append(key)
+    return [[cell_text(cell) for cell in row] for row in rows]
+
+
 def _entries_in_memory(labels: Any, values: Sequence[int]) -> NameList:
-    if hasattr(labels, "itertuples") and not labels.empty:
-        rows = [labels.columns, *labels.itertuples(index=False)]
-        return name_list_of([[cell_text(cell) for cell in row] for row in rows], values)
+    import pandas as pd
+
+    if isinstance(labels, pd.Series):
+        labels = labels.to_frame("name")
+    if isinstance(labels, pd.DataFrame) and not labels.empty:
+        return name_list_of(_rows_of(labels), values)
     if isinstance(labels, Mapping):
         if not all(cell_text(value).isdecimal() for value in labels):
             raise InputError("The keys of the region names are not all label values", _FORMS)

@@ -15,6 +15,7 @@ from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.images import require_image
 from eigenbrain.formats.stored import Stored
+from eigenbrain.formats.tables import name_key
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.images.batch import measure_scans
 from eigenbrain.readers.images.frames import refuse_idle, use_basis
@@ -51,11 +52,11 @@ def _of_one_kind(reading: Reading, measured: Mapping[Scan, Arrays]) -> tuple[boo
 
 
 def _map_names(scan: Scan, maps: Array) -> tuple[str, ...]:
-    """Names that can be compared between subjects. The HCP puts the ID before each."""
+    """Names that can be compared between subjects, and with a table's. The HCP puts the ID before each."""
     if len(maps) == 1:
         return _MEAN
     own_id = re.compile(rf"^(sub-)?{re.escape(scan.id.removeprefix('sub-'))}[_. ]")
-    names = tuple(re.sub(r"__+", "_", own_id.sub("", str(name))).strip() for name in maps)
+    names = tuple(name_key(own_id.sub("", str(name))).strip("_") for name in maps)
     if not all(names) or len(set(names)) < len(names):
         return numbered(len(names))
     return names

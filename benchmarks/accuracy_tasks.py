@@ -81,12 +81,17 @@ def autism_with_gaps(data):
     return Cohort.from_arrays(values, {"participant_id": cohort.ids} | columns, frames=frames)
 
 
+def both_tunings(title, make_pipeline, X):
+    """Logistic regression with C tuned for log loss, and for AUC. Either can be far the better."""
+    return {
+        title: (make_pipeline("neg_log_loss"), X),
+        f"{title}, tuned for AUC": (make_pipeline("roc_auc_ovr"), X),
+    }
+
+
 def table_logistic(cohort, data):
     values = cohort.data.reshape(len(cohort), -1)
-    return {
-        "standardise + logistic": (peers.standardised_logistic(), values),
-        "standardise + logistic, tuned for AUC": (peers.standardised_logistic("roc_auc"), values),
-    }
+    return both_tunings("standardise + logistic", peers.standardised_logistic, values)
 
 
 def table_ridge(cohort, data):
@@ -105,8 +110,10 @@ def voxel_ridge(cohort, data):
 
 def series_logistic(cohort, data):
     series = autism_series(cohort.ids, data)
-    kinds = ("correlation", "tangent")
-    return {f"nilearn {kind} + logistic": (peers.nilearn_logistic(kind), series) for kind in kinds}
+    on_edges = both_tunings(
+        "nilearn correlation + logistic", peers.tuned_logistic, peers.nilearn_edges(series)
+    )
+    return on_edges | {"nilearn tangent + logistic": (peers.nilearn_logistic("tangent"), series)}
 
 
 def series_ridge(cohort, data):
@@ -129,7 +136,7 @@ def joined_ridge(cohort, data):
 
 
 def matrix_logistic(cohort, data):
-    return {"pyRiemann tangent + logistic": (peers.riemann_logistic(), cohort.data)}
+    return both_tunings("pyRiemann tangent + logistic", peers.riemann_logistic, cohort.data)
 
 
 def matrix_ridge(cohort, data):

@@ -65,8 +65,8 @@ def _riemann_tangent(learner):
     return make_pipeline(Shrinkage(0.1), TangentSpace(), learner)
 
 
-def riemann_logistic():
-    return _riemann_tangent(tuned_logistic())
+def riemann_logistic(scoring="neg_log_loss"):
+    return _riemann_tangent(tuned_logistic(scoring))
 
 
 def riemann_ridge():

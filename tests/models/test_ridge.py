@@ -76,3 +76,13 @@ def test_filter_bank_sees_the_density_of_binary_graphs():
     generator, labels = np.random.default_rng(0), np.arange(60) % 2
     graphs = np.array([random_graph(generator, 12, 0.3 + 0.25 * label) for label in labels])
     assert FilterBankClassifier().fit(graphs[:30], labels[:30]).score(graphs[30:], labels[30:]) > 0.85
+
+
+@pytest.mark.parametrize("rank", [0, 2, 250])
+def test_the_few_leading_axes_of_a_large_indefinite_kernel_are_those_of_all(rank):
+    points = np.random.default_rng(0).normal(size=(250, rank)) / np.arange(1, rank + 1)
+    kernel = 0.7 + (points * (-1) ** np.arange(1, rank + 1)) @ points.T
+    axes, values = principal_axes(kernel)
+    few_axes, few_values = principal_axes(kernel, most_axes=3)
+    np.testing.assert_allclose(few_values, values[:3])
+    np.testing.assert_allclose(few_axes, axes[:, :3], atol=1e-10)

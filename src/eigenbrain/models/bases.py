@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.sparse.linalg import ArpackError, eigsh
 
 from eigenbrain.arrays import Array, chunks, divide, upper_triangle
 from eigenbrain.features.conditioning import Conditioner, fit_conditioner
@@ -24,6 +25,8 @@ Collapse = Callable[[Array, Array], Scorer]
 _RANK_TOLERANCE = 1e-10
 #: A kernel whose rank is below this share of its size is decomposed through a thin factor.
 _LOW_RANK = 0.7
+_LEAST_FOR_LANCZOS = 200
+_MOST_RESTARTS = 50
 _VALUES_AT_ONCE = 2**24
 
 
@@ -64,7 +67,19 @@ class Kernel(NamedTuple):
     collapse: Collapse
 
 
-def _eigenpairs(matrix: Array, smooth: bool) -> tuple[Array, Array]:
+def _largest_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
+    """By size, to round-off, by Lanczos iteration; or all of them, where that fails."""
+    start = np.random.default_rng(0).normal(size=len(matrix))
+    try:
+        values, vectors = eigsh(matrix, k=count, v0=start, maxiter=_MOST_RESTARTS)
+    except ArpackError:
+        return np.linalg.eigh(matrix)
+    return values, vectors
+
+
+def _eigenpairs(matrix: Array, smooth: bool, most_axes: int | None) -> tuple[Array, Array]:
+    if most_axes and len(matrix) >= max(_LEAST_FOR_LANCZOS, 10 * most_axes):
+        return _largest_eigenpairs(matrix, most_axes)
     if smooth:  # A Gaussian kernel on few features has low rank, which a pivoted Cholesky factor finds fast.
         factor, pivots = lapack.pivoted_factor(matrix)
         if 0 < len(pivots) < _LOW_RANK * len(matrix):
@@ -75,20 +90,20 @@ def _eigenpairs(matrix: Array, smooth: bool) -> tuple[Array, Array]:
 
 
 def principal_axes(
-    gram: Array, smooth: bool = False, tolerance: float = _RANK_TOLERANCE
+    gram: Array, smooth: bool = False, tolerance: float = _RANK_TOLERANCE, most_axes: int | None = None
 ) -> tuple[Array, Array]:
     """Kernel PCA: the map from a square kernel's centred rows to coordinates, and the eigenvalues λ.
 
     Axes are ranked by ``|λ|`` and carry the sign of λ, because the entropy kernel is mostly negative.
     ``smooth`` promises a positive semi-definite kernel whose rank may be low. Axes below ``tolerance`` times
-    the largest ``|λ|`` are dropped.
+    the largest ``|λ|`` are dropped, as are any past ``most_axes``.
     """
     centred = gram - gram.mean(0)
     centred -= centred.mean(1, keepdims=True)
-    values, vectors = _eigenpairs(centred, smooth)
+    values, vectors = _eigenpairs(centred, smooth, most_axes)
     sizes = np.abs(values)
     round_off = 1e-14 * len(gram) * np.abs(gram.diagonal()).max()
-    order = np.argsort(-sizes)
+    order = np.argsort(-sizes)[:most_axes]
     order = order[sizes[order] > max(tolerance * sizes.max(), round_off)]
     axes = fix_signs(vectors[:, order])
     axes *= np.sign(values[order]) / np.sqrt(sizes[order])
@@ -111,12 +126,10 @@ def kernel_basis(
     """
     column_means = kernel.train.mean(0)
     if anchors is None:
-        axes, values = principal_axes(kernel.train, smooth, tolerance)
-        axes = axes[:, :most_axes]
-        coordinates = axes * values[:most_axes]
+        axes, values = principal_axes(kernel.train, smooth, tolerance, most_axes)
+        coordinates = axes * values
     else:
-        axes, _ = principal_axes(kernel.train[anchors], smooth, tolerance)
-        axes = axes[:, :most_axes]
+        axes, _ = principal_axes(kernel.train[anchors], smooth, tolerance, most_axes)
         coordinates = (kernel.train - column_means) @ axes
     energies = np.einsum("ij,ij->j", coordinates, coordinates)
     scale = np.sqrt(divide(len(coordinates), energies.sum()))

@@ -7,6 +7,7 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.inputs import Input
 from eigenbrain.features.shortening import frames_per_sample, shortened
+from eigenbrain.runtime import parallel_map
 
 _MOST_PROBES = 40
 _SHORT_QUANTILE = 0.1
@@ -32,17 +33,15 @@ def with_probes(measured: Input) -> Probed:
     long_rows = np.flatnonzero((frames > short) & (frames >= np.median(frames)))
     originals = long_rows[:: int(np.ceil(len(long_rows) / _MOST_PROBES))]
     per_sample = frames_per_sample(measured.values, frames, description.matrices)
-    copies = [
-        shortened(
-            measured.values[row],
-            description.connectivity or description.matrices,
-            n_frames=int(frames[row]),
-            n_kept=int(short),
-            per_sample=per_sample,
-            seed=seed,
+    measure = description.connectivity or description.matrices
+
+    def copy_of(matrix: Array, n_frames: int, seed: int) -> Array:
+        return shortened(
+            matrix, measure, n_frames=n_frames, n_kept=int(short), per_sample=per_sample, seed=seed
         )
-        for seed, row in enumerate(originals)
-    ]
+
+    tasks = [(measured.values[row], int(frames[row]), seed) for seed, row in enumerate(originals)]
+    copies = list(parallel_map(copy_of, tasks, "Probes of scan length"))
     extended = replace(
         measured,
         values=np.concatenate([measured.values, copies]),

@@ -70,10 +70,10 @@ def read_in_parts(source: Source, like: Mapping[str, Description]) -> Iterator[C
         cohort = _read_part(source, like, rows, findings)
         if cohort is not None and not findings.problems:
             nobody = cohort.take(np.arange(0))
-            yield cohort
+            yield replace(cohort, excluded=())
         del cohort  # Before the next is read.
     findings.raise_problems()
     if nobody is None:
         raise InputError("No subject is left", "Check the IDs and the files.")
-    # The last parts may have held only subjects who were left out.
+    # Those left out come last and together, since a part may hold no one else.
     yield replace(nobody, excluded=tuple(findings.excluded), notes=(_NOTE.format(len(parts)),))

@@ -226,6 +226,11 @@ def test_petpreps_curves_serve_without_an_atlas(tmp_path):
         model = train(cohort, "diagnosis", positive="patient", jobs=1)
         np.testing.assert_array_equal(Cohort.read(PEOPLE, bids=tree.root, like=model).data, cohort.data)
     assert "neither a region nor a reference curve" in refusal(PEOPLE, bids=tree.root, reference="pons")
+    path = tree.path("sub-03", "desc-preproc_seg-gtm_tacs.tsv", "pet")
+    path.write_text(path.read_text().replace("area_p", "other"))
+    assert Cohort.read(PEOPLE, bids=tree.root).coverage[1:4].tolist() == [1, 7 / 8, 1]
+    path.write_text(path.read_text().replace("area", "other"))
+    assert "lacks the regions area_p" in refusal(PEOPLE, bids=tree.root)
 
 
 def test_extracted_features_keep_motion_sessions_and_methods(tmp_path):

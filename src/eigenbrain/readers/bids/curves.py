@@ -1,5 +1,6 @@
 """PETPrep's time-activity curves, averaged over their frames into a value for each region."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -66,14 +67,16 @@ def _mean_of(activity: Activity, patterns: str) -> float:
 
 
 def _regions(reading: Reading, activities: Sequence[Activity]) -> tuple[str, ...]:
-    """PETPrep leaves out the column of a region that a subject lacks."""
-    names = list(dict.fromkeys(name for activity in activities for name in activity))
-    trained = reading.like
-    if trained and 2 * len(set(trained.regions).intersection(names)) > len(trained.regions):
-        return trained.regions
-    return tuple(
-        names[column] for column in select_columns(names, reading.options.columns, reading.options.drop)
-    )
+    """The model's regions; else those of most scans, since PETPrep leaves out what a subject lacks."""
+    if reading.like:
+        return reading.like.regions
+    counts = Counter(name for activity in activities for name in activity)
+    names = [name for name, count in counts.items() if 2 * count >= len(activities)]
+    rare = sorted(set(counts) - set(names))
+    if rare:
+        reading.findings.notes.append(f"Regions that most scans lack were not used: {listing(rare)}.")
+    columns = select_columns(names, reading.options.columns, reading.options.drop)
+    return tuple(names[column] for column in columns)
 
 
 def read_curves(reading: Reading, folder: Folder, scans: Mapping[Scan, BidsFile]) -> Loaded:
@@ -85,6 +88,11 @@ def read_curves(reading: Reading, folder: Folder, scans: Mapping[Scan, BidsFile]
     curves = folder.holding(lambda file: file.suffix == "tacs" and file.get("label") == reference)
 
     def scaled(scan: Scan) -> Array:
+        absent = [region for region in regions if region not in activities[scan]]
+        if 2 * len(absent) >= len(regions):
+            raise InputError(
+                f"This file lacks the regions {listing(absent)}", "Use one segmentation for all."
+            )
         values = np.array([activities[scan].get(region, np.nan) for region in regions])
         divisor = 1.0
         if description.scaling == "atlas-mean":

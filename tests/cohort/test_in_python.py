@@ -114,3 +114,15 @@ def test_a_notebook_shows_a_table_in_which_text_stays_text():
     assert "<table" in page
     assert "&lt;b&gt;CN&lt;/b&gt;" in page
     assert "<b>CN" not in page
+
+
+def test_the_census_summarises_covariates_by_class():
+    people = PEOPLE | {"iq": [90, 100, 120, None], "hand": ["L", "R", "", "R"]}
+    rows = Cohort.read(people, timeseries=SERIES).census("group", columns="iq,hand").rows
+    assert rows[-5:] == [
+        ["iq: median (range)", "120", "95 (90 to 100)"],
+        ["hand: L", "0", "1"],
+        ["hand: R", "1", "1"],
+        ["Missing: iq", "1", "0"],
+        ["Missing: hand", "1", "0"],
+    ]

@@ -25,7 +25,7 @@ def _show_cohort(cohort: "Cohort", plan: Plan) -> None:
     label = plan.label
     if not (label or plan.target):
         label = usual_label(cohort.sheet)
-    named = [plan.person, plan.target, *names_of(plan.covariates), *names_of(plan.with_)]
+    named = [plan.target, *names_of(plan.covariates), *names_of(plan.with_)]
     columns = [name for name in named if name and cohort.sheet.first_named(name)]
     census = cohort.census(label, site_column(cohort.sheet, plan), columns=columns)
     show_table(census.header, census.rows)

@@ -9,12 +9,14 @@ import numpy as np
 from eigenbrain.arrays import Array, natural_key
 from eigenbrain.cohort.audit.oddities import mean_connectivity
 from eigenbrain.cohort.gathered import LeftOut
-from eigenbrain.cohort.motion import mean_displacement
+from eigenbrain.cohort.motion import FRAMES_KEPT, MEAN_FD, mean_displacement
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
+from eigenbrain.formats.tables import name_key
 
 _MOST_LEVELS = 100
+_FEW_LEVELS = 10
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,18 @@ def _level_rows(title: str, levels: Array, groups: list[Array]) -> list[list[str
     return [_count_row(f"{title}: {level or 'not given'}", levels == level, groups) for level in shown]
 
 
+def _column_rows(sheet: Sheet, name: str, groups: list[Array]) -> list[list[str]]:
+    """A range of numbers, or counts of a few levels."""
+    numbers = _numbers(sheet, name)
+    if numbers is not None:
+        return [_range_row(name, numbers, ".4g", groups)]
+    levels = sheet.categories(name)
+    if len(set(levels)) > _FEW_LEVELS:
+        return []
+    given = levels != ""
+    return _level_rows(name, levels[given], [group[given] for group in groups])
+
+
 def _is_missing(sheet: Sheet, name: str) -> Array:
     numbers = _numbers(sheet, name)
     if numbers is None:
@@ -108,10 +122,11 @@ def take_census(
     *,
     label: str | None,
     site: str | None,
-    columns: Iterable[str] = (),
+    columns: Sequence[str] = (),
+    person: str | None = None,
     left_out: LeftOut | None = None,
 ) -> Census:
-    """Scans by class: counts by sex and site, ranges of age and of each input, and gaps in ``columns``."""
+    """Scans by class: sex and site, ranges of age and of each input, and ``columns`` with their gaps."""
     labels = _labels(sheet, label, ())
     labels_left_out = _labels(left_out.sheet, label, sorted(set(labels))) if left_out else labels[:0]
     classes = sorted({*labels, *labels_left_out})
@@ -132,8 +147,14 @@ def take_census(
     site_column = sheet.first_named(site or "site")
     if site_column:
         rows += _level_rows("Site", sheet.categories(site_column), groups)
+    shown = {name_key(name or "") for name in (label, "age", sex_column, site_column)}
+    if mean_displacement(inputs.values()) is not None:
+        shown |= {MEAN_FD, FRAMES_KEPT}
+    for key, name in {name_key(column): column for column in columns}.items():
+        if key not in shown and sheet.first_named(name):
+            rows += _column_rows(sheet, name, groups)
     # Age is shown in any case, so its gaps are too.
-    for name in {column.casefold(): column for column in ("age", *columns)}.values():
+    for name in {column.casefold(): column for column in ("age", *columns, person) if column}.values():
         if sheet.first_named(name) and _is_missing(sheet, name).any():
             rows.append(_count_row(f"Missing: {name}", _is_missing(sheet, name), groups))
     return Census(["", *(name or "no label" for name in classes)], rows)

@@ -295,7 +295,7 @@ class Cohort:
         label, site : str, optional
             Columns of the sheet.
         columns : str or list of str, optional
-            More columns, such as covariates, whose missing values are to be counted.
+            More columns, such as covariates, to be summarised and their missing values counted.
 
         Returns
         -------
@@ -303,11 +303,14 @@ class Cohort:
             A ``header`` of classes, and ``rows`` of text.
         """
         label = label_column(self.source, label)
-        used = names_of(columns)
-        if self.source.person:
-            used += (self.source.person,)
         return take_census(
-            self.sheet, self.inputs, label=label, site=site, columns=used, left_out=self.left_out
+            self.sheet,
+            self.inputs,
+            label=label,
+            site=site,
+            columns=names_of(columns),
+            person=self.source.person,
+            left_out=self.left_out,
         )
 
     def take(self, rows: Array) -> Self:

@@ -1,5 +1,7 @@
 """Series in memory, parts of a cohort, and a cohort in a notebook."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -21,6 +23,8 @@ FRAMES = [pd.DataFrame(series, columns=NAMES) for series in SERIES]
         SERIES.tolist(),
         FRAMES,
         dict(zip(IDS[::-1], SERIES[::-1])),
+        pd.Series(list(SERIES[::-1]), index=IDS[::-1]),
+        pd.Series(list(SERIES), index=[7, 5, 3, 1]),
         [frame.T for frame in FRAMES],
         [frame.assign(remark="fine", time=np.arange(100) * 2.0) for frame in FRAMES],
         [FRAMES[0], FRAMES[1][NAMES[::-1]], *FRAMES[2:]],
@@ -49,6 +53,11 @@ def test_series_and_confounds_in_memory_are_cleaned_as_files_are(tmp_path):
     np.testing.assert_allclose(in_memory.data, from_files.data, atol=1e-9)
     np.testing.assert_allclose(in_memory.mean_fd, from_files.mean_fd)
     assert in_memory.regions == tuple(NAMES)
+
+
+def test_a_cohort_lets_go_of_the_series():
+    cohort = Cohort.read(PEOPLE, timeseries=(series for series in SERIES))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(cohort)).data, cohort.data)
 
 
 def test_several_inputs_in_memory():

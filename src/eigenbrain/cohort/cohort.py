@@ -342,7 +342,7 @@ def _assemble(gathered: Gathered, source: Source, findings: Findings) -> Cohort:
         excluded=tuple(findings.excluded),
         notes=tuple(dict.fromkeys(map(spelt, findings.notes))),
         hashes=gathered.hashes,
-        source=source,
+        source=source.without_objects(),
         left_out=gathered.left_out,
     )
 

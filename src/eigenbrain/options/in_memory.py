@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from typing import Any, TypeGuard
 
 from eigenbrain.options.declaration import PathLike
@@ -10,6 +11,12 @@ from eigenbrain.options.declaration import PathLike
 UNNAMED = ""
 #: The options that may hold an entry for each scan, as a list or as a dict by ID.
 BY_SCAN = ("images", "timeseries", "confounds")
+
+
+class InMemory(Enum):
+    """What a cohort remembers of an option's object, once that has been read."""
+
+    MARK = "in memory"
 
 
 def is_path(value: object) -> TypeGuard[PathLike]:
@@ -40,7 +47,7 @@ def names_inputs(option_name: str, value: object, frames: object = None) -> bool
     if option_name == "atlas":  # What nilearn's fetchers return is a dict too.
         return "maps" not in value
     if option_name == "atlas_labels":
-        return all(isinstance(key, str) for key in value)
+        return all(isinstance(key, str) and not key.isdecimal() for key in value)
     if option_name in BY_SCAN:
         return any(_is_whole_input(option_name, each) for each in value.values())
     return True

@@ -1,12 +1,12 @@
 """Where a cohort comes from: its sheet, and any number of named inputs."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from eigenbrain.errors import InputError, listing, require_number
 from eigenbrain.options.declaration import Names, option, picked
-from eigenbrain.options.in_memory import UNNAMED, names_inputs
+from eigenbrain.options.in_memory import BY_SCAN, UNNAMED, InMemory, is_path, names_inputs
 from eigenbrain.options.inputs import APPLICABLE, InputOptions, is_given
 from eigenbrain.spelling import flag
 
@@ -44,6 +44,17 @@ class Source:
     def graphs(self) -> Any:
         """The TU folder, which stands in for the sheet; None if there is none."""
         return next((options.graphs for options in self.inputs.values() if options.graphs), None)
+
+    def without_objects(self) -> Self:
+        """With a mark in place of each object in memory, which a cohort should not keep alive."""
+        inputs = {}
+        for name, options in self.inputs.items():
+            given = options.given([*BY_SCAN, "atlas", "atlas_labels", "reference"])
+            marks: dict[str, Any] = {
+                key: InMemory.MARK for key in given if not is_path(getattr(options, key))
+            }
+            inputs[name] = replace(options, **marks)
+        return replace(self, inputs=inputs)
 
     def limit_broken(self, mean_fd: float, n_frames: float) -> str:
         """Why such a scan is left out; an empty string if it is not. What is NaN breaks no limit."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -142,8 +142,8 @@ class Reading:
 
     def in_memory(self, given: Iterable[T] | Mapping[Any, T], noun: str) -> dict[Scan, T]:
         """Each row's entry: of a list by the sheet's order, of a dict by ID."""
-        if isinstance(given, Mapping):
-            entries = [entry for entry in given.values() if entry is not None]
+        if _is_by_id(given, self.sheet):
+            entries = [entry for _, entry in given.items() if entry is not None]
             ids = [str(key) for key, entry in given.items() if entry is not None]
             items = [Item(name, f"{noun} {name} in memory", bids_tags(name)) for name in ids]
             return {scan: entries[scan.index] for scan in self.join(items, None, noun)}
@@ -268,6 +268,18 @@ class Reading:
                 cause += ", and nothing says which scan belongs to which row"
                 unusable[column] = Problem(cause, remedy, table.path, self.sheet.ids[rows[0]])
         self.sheet = replace(self.sheet, table=replace(table, unusable=unusable))
+
+
+def _is_by_id(given: Any, sheet: Sheet) -> TypeGuard[Mapping[Any, Any]]:
+    """Whether entries are a dict, or a pandas Series whose index is text or holds the sheet's IDs."""
+    import pandas as pd
+
+    if not isinstance(given, pd.Series):
+        return isinstance(given, Mapping)
+    if isinstance(given.index, pd.RangeIndex) and given.index.start == 0:
+        return False
+    holds_ids = {loose(str(key)) for key in given.index} >= set(map(loose, sheet.ids))
+    return holds_ids or bool(pd.api.types.is_string_dtype(given.index))
 
 
 def _positions(ids: Iterable[str]) -> dict[str, list[int]]:

@@ -4,6 +4,7 @@ import argparse
 import platform
 import re
 import resource
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -107,3 +108,26 @@ def measure(function, *inputs, threads=None, rounds=3):
     """The best of ``rounds + 1`` runs in a new process, and its largest process's memory. Linux only."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_timed, function, inputs, threads, rounds).result()
+
+
+def same(tolerance):
+    """A check that two sides' results agree."""
+
+    def check(ours, theirs):
+        gap = np.abs(np.asarray(ours) - theirs).max()
+        assert gap < tolerance, gap
+        return f"within {gap:.0e}"
+
+    return check
+
+
+def print_comparisons(rows, data):
+    """Run rows of (title, peer, job). ``job(data, scratch)`` gives our ``Measured``, theirs, and a check."""
+    print(hardware())
+    print_header("Job", "Against", "Ours (s)", "Theirs (s)", "Ratio", "Peak MB, ours / theirs", "Results")
+    for title, peer, job in rows:
+        with tempfile.TemporaryDirectory() as scratch:
+            ours, theirs, compare = job(data, Path(scratch))
+        times = (f"{ours.seconds:.3g}", f"{theirs.seconds:.3g}", f"{theirs.seconds / ours.seconds:.1f}x")
+        memory = f"{ours.megabytes} / {theirs.megabytes}"
+        print_row(title, peer, *times, memory, compare(ours.result, theirs.result))

@@ -156,7 +156,7 @@ def test_weighted_auc_with_ties():
         estimates=by_class,
         guesses=by_class[..., :1],
         observed=labels,
-        groups=np.zeros((1, 40)),
+        groups=np.zeros((1, 40), dtype=int),
         weights=weights,
         n_folds=1,
     )

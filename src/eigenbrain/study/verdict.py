@@ -38,6 +38,8 @@ def _main_figure(model: str, outcome: Outcome, metrics: dict[str, Any], n_person
     )
     if not beats_chance(outcome, metrics):
         line += f" That is not shown to be better than chance ({table.chance:g})."
+        if metrics[table.main] < table.chance:
+            line += " Cross-validation often falls below chance where there is nothing to find."
     return line
 
 

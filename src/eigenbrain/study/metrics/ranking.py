@@ -11,7 +11,9 @@ _TIE_DIGITS = 10  # Round-off must not break ties.
 
 def _weight_below(cells: Array, scores: Array, weights: Array) -> Array:
     """Sides x entries: each side's weight below an entry in its cell, with half of the weight that ties."""
-    order = np.lexsort((scores, cells))
+    order = np.argsort(scores)
+    # Small integers are sorted by radix, which makes this several times faster than lexsort.
+    order = order[np.argsort(cells.astype(np.min_scalar_type(cells.max()))[order], kind="stable")]
     is_new = (np.diff(cells[order]) != 0) | (np.diff(scores[order]) != 0)
     levels = np.empty(len(order), dtype=np.intp)
     levels[order] = np.concatenate([[0], is_new.cumsum()])

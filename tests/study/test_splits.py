@@ -96,7 +96,9 @@ def test_a_splitter_gives_what_scikit_learn_gives_whatever_the_order_of_ids(spli
     ids = np.random.default_rng(0).permutation(36)
     cohort = Cohort.from_arrays(X, {"participant_id": ids, "group": y})
     scoring = ("roc_auc", "accuracy")
-    expected = selection.cross_validate(make_model("glrt-published", "regional"), X, y, cv=splitter, scoring=scoring)
+    expected = selection.cross_validate(
+        make_model("glrt-published", "regional"), X, y, cv=splitter, scoring=scoring
+    )
     for cv in (splitter, splitter.split(X, y)):
         metrics = study(cohort, cv=cv, models="glrt-published").headline_metrics
         for name, theirs in zip(("auc", "accuracy"), scoring):

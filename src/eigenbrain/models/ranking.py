@@ -60,6 +60,6 @@ def ranking_scores(
     _remove_drift(held_out, test, signs, split)
     misses = np.subtract(held_out, signs[:, None], out=held_out)
     errors = np.square(misses, out=misses) @ targets.weights / targets.n_persons
-    weights = np.apply_along_axis(member_weights, 1, errors, targets.n_persons, weighting)
+    weights = member_weights(errors, targets.n_persons, weighting)
     toward_first = np.einsum("om,omr->or", weights, test[..., : split.n_tested])
     return np.asarray(toward_first[..., None] * targets.completion)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.preprocessing import SplineTransformer
+from scipy.interpolate import BSpline
 
 from eigenbrain.arrays import Array
 from eigenbrain.features.conditioning import Confounds
@@ -27,10 +27,13 @@ class Curve:
     degree: int
 
     def __call__(self, values: Array) -> Array:
-        knots = self.knots[:, None]
-        column = values[:, [self.column]]
-        splines = SplineTransformer(knots=knots, degree=self.degree, extrapolation="constant").fit(knots)
-        return np.where(np.isnan(column), np.nan, splines.transform(np.nan_to_num(column)))
+        # Knots go on past both ends at the spacing that they have there, and the curves stay level.
+        steps = np.arange(1, self.degree + 1)
+        below = self.knots[0] - (self.knots[1] - self.knots[0]) * steps[::-1]
+        above = self.knots[-1] + (self.knots[-1] - self.knots[-2]) * steps
+        knots = np.concatenate([below, self.knots, above])
+        splines = BSpline(knots, np.eye(len(knots) - self.degree - 1), self.degree)
+        return np.asarray(splines(values[:, self.column].clip(self.knots[0], self.knots[-1])))
 
 
 def curves_of(values: Array, column: int) -> dict[str, Curve]:

@@ -65,13 +65,14 @@ class Head(ABC):
 
 
 def member_weights(errors: Array, n_persons: float, weighting: Weighting) -> Array:
-    """Each member's share, from its held-out mean squared error relative to the targets' scale."""
+    """Each member's share, along the last axis, from its held-out mean squared error in the targets' scale."""
     errors = errors + 1e-12
     if weighting == "equal":
-        return np.full(len(errors), 1 / len(errors))
+        return np.full(errors.shape, 1 / errors.shape[-1])
     if weighting == "best":
-        return np.asarray(np.eye(len(errors))[np.argmax(errors <= errors.min() * (1 + 1e-9))])
-    return np.asarray(softmax(-SHARPNESS * n_persons * np.log(errors)))
+        is_best = errors <= errors.min(-1, keepdims=True) * (1 + 1e-9)
+        return np.asarray(np.eye(errors.shape[-1])[is_best.argmax(-1)])
+    return np.asarray(softmax(-SHARPNESS * n_persons * np.log(errors), axis=-1))
 
 
 def input_mixing(slopes: Array, width: int) -> Array:

@@ -56,7 +56,7 @@ def z_score_regions(features: Array) -> Array:
 
 def _squared_distances(signals: Array) -> Array:
     """Between the columns, for each pair once."""
-    lengths = np.vecdot(signals, signals, axis=0)
+    lengths = np.vecdot(signals.T, signals.T)
     ones = np.ones_like(lengths)
     # One product gives |a|² + |b|² - 2 a·b, with no further pass over regions x regions values.
     squares = np.vstack([-2 * signals, lengths, ones]).T @ np.vstack([signals, ones, lengths])
@@ -98,7 +98,7 @@ def class_graph(
             np.float64
         )
     if bandwidth is None:
-        round_off = 1e-12 * np.vecdot(signals, signals, axis=0).max()
+        round_off = 1e-12 * np.vecdot(signals.T, signals.T).max()
         bandwidth = _quantile_above(squares, quantile, round_off)
     exponents = np.multiply(squares, -1 / bandwidth, out=squares)
     np.maximum(exponents, _LEAST_EXPONENT, out=exponents)

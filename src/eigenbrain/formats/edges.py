@@ -2,23 +2,36 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.cells import Grid, commonest, extent, is_comment
+from eigenbrain.formats.cells import WORKBOOKS, Grid, commonest, extent, is_comment, read_grid
 from eigenbrain.formats.numbers import is_number, parse_numbers
 from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.tables import name_key, tidy
+from eigenbrain.limits import LIMITS
+from eigenbrain.options.declaration import PathLike
 
 _END_HEADINGS = (("source", "target"), ("from", "to"), ("node1", "node2"), ("node_1", "node_2"))
 _WEIGHT_HEADINGS = ("weight", "value", "count", "strength")
 _MOST_COLUMNS = 9
-#: Each edge's line, and its cells.
-Lines = list[tuple[int, list[str]]]
+#: So many lines show a long list's layout.
+_HEAD_LINES = 40
+_LONGEST_LINE = 200
+
+
+@dataclass(frozen=True)
+class _Body:
+    """Each edge's line and cells. Under headings, those are the cells of some ``columns``."""
+
+    lines: list[tuple[int, list[str]]]
+    columns: list[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +60,7 @@ class Edges:
         return Stored(values, columns=regions)
 
 
+@lru_cache(maxsize=LIMITS["regions"])  # Every subject has the same nodes.
 def _node(cell: str) -> str:
     """A node's name. NumPy writes the number 3 as 3.000000e+00."""
     text = tidy(cell)
@@ -69,21 +83,21 @@ def _edge_columns(headings: list[str], first_cells_below: list[str]) -> list[int
     return [headings.index(heading) for heading in (*ends, *weights)]
 
 
-def _headed_lines(grid: Grid) -> Lines | None:
+def _headed_body(grid: Grid) -> _Body | None:
     """The cells under headings such as source, target and weight, wherever those are."""
     for place, row in enumerate(grid.rows[:5]):
         if extent(row) > _MOST_COLUMNS:
             continue
         headings = [name_key(cell.lstrip("# ")) for cell in row[: extent(row)]]
         columns = _edge_columns(headings, [below[0] for below in grid.rows[place + 1 : 12]])
-        if columns:
+        if columns and grid.rows[place + 1 :]:
             padded = ([*cells, *[""] * len(headings)] for cells in grid.rows[place + 1 :])
             chosen = ([cells[column] for column in columns] for cells in padded)
-            return list(zip(grid.lines[place + 1 :], chosen))
+            return _Body(list(zip(grid.lines[place + 1 :], chosen)), columns)
     return None
 
 
-def _bare_lines(grid: Grid) -> Lines | None:
+def _bare_body(grid: Grid) -> _Body | None:
     """Rows of two or three cells, less any title and header, unless they make a small square matrix."""
     body = [(line, row[: extent(row)]) for line, row in zip(grid.lines, grid.rows) if not is_comment(row)]
     if not body:
@@ -99,22 +113,76 @@ def _bare_lines(grid: Grid) -> Lines | None:
     could_be_matrix = len(body) - start in (2, width)
     if could_be_matrix and Path(grid.path).suffix not in (".edgelist", ".edges"):
         return None
-    return body[start:]
+    return _Body(body[start:]) if body[start:] else None
+
+
+def _edges(ends: Array, weights: Array) -> Edges | None:
+    """From edges x 2 cells or whole numbers. None if they are values, and no nodes."""
+    from pandas import factorize  # It hashes, where NumPy would sort.
+
+    positions, cells = factorize(ends.ravel())
+    nodes = tuple(_node(str(cell)) for cell in cells.tolist())
+    if any(not node.isdecimal() and is_number(node) for node in nodes):
+        return None
+    return Edges(nodes, positions.reshape(-1, 2), weights)
 
 
 def read_edges(grid: Grid) -> Edges | None:
     """The edges, or None if the rows are not an edge list."""
-    body = _headed_lines(grid) or _bare_lines(grid)
-    if not body:
+    found = _headed_body(grid) or _bare_body(grid)
+    if not found:
         return None
+    body = found.lines
     width = commonest(len(row) for _, row in body)[0]
     for line, row in body:
         if len(row) != width or not all(map(str.strip, row)):
             raise InputError(f"Line {line} is not an edge of {width} cells like the others", "Correct it.")
-    cells, ends = np.unique([row[:2] for _, row in body], return_inverse=True)
-    nodes = tuple(map(_node, cells.tolist()))
-    if any(is_number(node) and not node.isdecimal() for node in nodes):
-        return None
+    edges = _edges(np.array([row[:2] for _, row in body], dtype=object), np.ones(len(body)))
+    if edges is None or width == 2:
+        return edges
     lines = [line for line, _ in body]
-    weights = parse_numbers([row[2:] or ["1"] for _, row in body], lines, ["weight"], grid.delimiter)
-    return Edges(nodes, ends.reshape(-1, 2), weights[:, 0])
+    weights = parse_numbers([row[2:] for _, row in body], lines, ["weight"], grid.delimiter)
+    return replace(edges, weights=weights[:, 0])
+
+
+def _has_many_short_lines(path: PathLike) -> bool:
+    with Path(path).open("rb") as file:
+        start = file.read(_LONGEST_LINE * _HEAD_LINES)
+    return start.count(b"\n") > _HEAD_LINES and Path(path).suffix.lower() not in WORKBOOKS
+
+
+def _load_rest(head: Grid, body: _Body) -> Edges | None:
+    """Every edge of a file, laid out like those of its first lines."""
+    first_line, first_row = body.lines[0]
+    are_numbered = all(cell.strip().isdecimal() for _, row in body.lines for cell in row[:2])
+    table = np.loadtxt(
+        head.path,
+        dtype=[
+            ("ends", np.int64 if are_numbered else object, 2),
+            ("weights", np.float64, (len(first_row) - 2,)),
+        ],
+        comments=None,
+        delimiter=None if head.delimiter == " " else head.delimiter,
+        skiprows=first_line - 1,
+        usecols=body.columns,
+        ndmin=1,
+        encoding="utf-8-sig",
+        quotechar='"',
+    )
+    weights = table["weights"][:, 0].copy() if len(first_row) > 2 else np.ones(len(table))
+    edges = _edges(table["ends"], weights)
+    if edges is None or any(not node or node[0] == "#" or '"' in node for node in edges.nodes):
+        return None
+    return edges
+
+
+def read_long_edges(path: PathLike) -> Edges | None:
+    """A long and regular edge list, at NumPy's speed. Anything else is None, and left to ``read_edges``."""
+    if not _has_many_short_lines(path):
+        return None
+    with suppress(ValueError):
+        head = read_grid(path, _HEAD_LINES)
+        body = _headed_body(head) or _bare_body(head)
+        if body and 2 * len(body.lines) > _HEAD_LINES and read_edges(head):
+            return _load_rest(head, body)
+    return None

@@ -6,6 +6,12 @@ from numpy.typing import ArrayLike
 from eigenbrain.arrays import Array, divide, with_diagonal
 
 
+def _set_diagonal(matrices: Array, values: Array) -> Array:
+    """``with_diagonal`` in place, which spares a copy."""
+    np.einsum("...ii->...i", matrices)[...] = values
+    return matrices
+
+
 def laplacian(adjacency: ArrayLike) -> Array:
     """The combinatorial Laplacian ``D - W``.
 
@@ -25,7 +31,8 @@ def laplacian(adjacency: ArrayLike) -> Array:
            [-2.,  2.]])
     """
     weights = with_diagonal(np.asarray(adjacency), 0)
-    return with_diagonal(0 - weights, weights.sum(-1))
+    degrees = weights.sum(-1)
+    return _set_diagonal(np.subtract(0, weights, out=weights), degrees)
 
 
 def hamiltonian(adjacency: ArrayLike, isolated_energy: float = 1.0) -> Array:
@@ -53,7 +60,7 @@ def hamiltonian(adjacency: ArrayLike, isolated_energy: float = 1.0) -> Array:
     scale = divide(1.0, np.sqrt(degrees))
     weights *= -scale[..., :, None]
     weights *= scale[..., None, :]
-    return with_diagonal(weights, np.where(degrees > 0, 1.0, isolated_energy))
+    return _set_diagonal(weights, np.where(degrees > 0, 1.0, isolated_energy))
 
 
 def normalised_laplacian(adjacency: ArrayLike) -> Array:

@@ -1,6 +1,5 @@
 """The result of ``compare``, and its tables and images."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -17,8 +16,9 @@ from eigenbrain.options.plan import Plan
 from eigenbrain.study.comparison import Compared, Tests, edge_ends
 from eigenbrain.study.comparison_text import is_significant, notes_of, verdict
 from eigenbrain.study.design import Design
+from eigenbrain.study.display import notebook_html
 from eigenbrain.study.provenance import run_record
-from eigenbrain.study.result import frame_bytes
+from eigenbrain.study.result import frame_bytes, json_bytes
 
 STATISTICS = "statistics.tsv"
 COMPONENTS = "components.tsv"
@@ -214,8 +214,10 @@ class Comparison:
         files = {name: frame_bytes(table) for name, table in tables.items() if table is not None}
         for name, image in self.images.items():
             files[f"maps/{name}.nii.gz"] = igzip.compress(image.to_bytes(), mtime=0)
-        text = json.dumps(self.summary, indent=1, allow_nan=False, ensure_ascii=False) + "\n"
-        return files | {SUMMARY: text.encode()}
+        return files | {SUMMARY: json_bytes(self.summary)}
 
     def __repr__(self) -> str:
         return "\n".join(self.verdict())
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.verdict(), self.strongest())

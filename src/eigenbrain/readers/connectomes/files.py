@@ -13,7 +13,7 @@ from eigenbrain.formats.afni import read_network_matrix
 from eigenbrain.formats.cells import read_grid
 from eigenbrain.formats.containers import read_container
 from eigenbrain.formats.edge_tables import read_edge_table
-from eigenbrain.formats.edges import Edges, read_edges
+from eigenbrain.formats.edges import Edges, read_edges, read_long_edges
 from eigenbrain.formats.files import opening
 from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.text_matrices import read_text_matrix
@@ -43,7 +43,7 @@ def read_matrix_file(
     """A matrix, a stack, vectors of edges or an edge list, as the file holds it."""
     wanted = Wanted((holds_matrices, _holds_rows_of_vectors, _holds_vectors), variable, is_id)
     with opening(path, "a matrix"):
-        stored = read_container(path, wanted)
+        stored = read_container(path, wanted) or read_long_edges(path)
         if stored:
             return stored
         grid = read_grid(path)

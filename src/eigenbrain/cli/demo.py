@@ -17,11 +17,23 @@ def _pet_commands(folder: Path) -> list[Words]:
     scans: Words = ["--images", folder / "scans" / "{id}.nii.gz"]
     cohort: Words = [folder / "participants.csv", *scans, "--atlas", folder / "atlas.nii.gz"]
     outcome = ["--label", "diagnosis", "--positive", "patient"]
-    report: Words = ["--title", "Simulated PET cohort", "--out", folder / "results"]
+    study: Words = [*cohort, *outcome, "--covariates", "age,sex"]
+    second_cohort: Words = [folder / "validation.csv", "--images", folder / "validation" / "{id}.nii.gz"]
+    title = ["--title", "Simulated PET cohort"]
     model = folder / "model.eigenbrain"
     return [
-        ["evaluate", *cohort, *outcome, "--covariates", "age,sex", *report],
+        ["evaluate", *study, "--learning-curve", *title, "--out", folder / "results"],
+        ["compare", *study, *title, "--out", folder / "comparison"],
         ["train", *cohort, *outcome, "--out", model],
+        [
+            "validate",
+            model,
+            *second_cohort,
+            "--title",
+            "Second simulated PET cohort",
+            "--out",
+            folder / "validated",
+        ],
         ["predict", model, folder / "new.csv", *scans, "--out", folder / "predictions"],
     ]
 
@@ -45,8 +57,11 @@ def demo(
     files = demo_files()
     ResultFolder(out, "demo", files).publish(files)
     say(f"Wrote a simulated PET cohort and a simulated four-stage fMRI cohort to {out}.")
-    for words in [*_pet_commands(out / "simulated-pet"), _fmri_command(out / "simulated-fmri", STAGES)]:
+    commands = [*_pet_commands(out / "simulated-pet"), _fmri_command(out / "simulated-fmri", STAGES)]
+    for words in commands:
         command = [str(word) for word in words]
         say("", f"$ {shlex.join(['eigenbrain', *command])}")
         context.find_root().command.main(command, prog_name="eigenbrain", standalone_mode=False)
+    pages = [Path(words[-1]) / "report.html" for words in commands if words[0] != "train"]
+    say("", "Open these in a browser:", *(f"  {page}" for page in pages))
     say("", "Every figure above comes from simulated data, and says nothing about any disease.")

@@ -69,7 +69,10 @@ def _strongest_table(driver: Driver) -> Table:
         ]
         for feature in pattern.ranked(driver.signal)[:TOP]
     ]
-    return Table(["Feature", "Change in SDs", "In its own units", "Among the ten strongest in"], rows)
+    description = measured.description
+    is_logged = description.kind == "graphs" or description.matrices == "weights"
+    units = "In log(1 + value)" if is_logged else "In its own units"
+    return Table(["Feature", "Change in SDs", units, "Among the ten strongest in"], rows)
 
 
 def strongest_tables(result: Evaluation) -> dict[str, Table]:

@@ -82,6 +82,6 @@ def evaluation_page(result: Evaluation, figures: dict[str, Drawn], title: str | 
         checklist=checklist(result),
         figures=figures,
         paragraphs=paragraphs,
-        references=references_in(" ".join([*paragraphs, *captions, GUIDELINE])),
+        references=references_in(*paragraphs, *captions, GUIDELINE),
         guideline=GUIDELINE,
     )

@@ -59,6 +59,7 @@ _REFERENCES = {
 }
 
 
-def references_in(text: str) -> list[str]:
-    """The works that a text cites, by first author."""
+def references_in(*texts: str) -> list[str]:
+    """The works that some texts cite, by first author."""
+    text = " ".join(texts)
     return [reference for citation, reference in _REFERENCES.items() if citation in text]

@@ -47,7 +47,7 @@ def _tables(result: Validation) -> dict[str, tables.Table]:
         "flags": _flags_table(result),
         "models": tables.metrics_table("Model", result.metrics["models"]),
         "pairs": tables.pairs_table(result.metrics["models"]),
-        "sites": tables.metrics_table("Site", result.model_metrics.get("by_site", {}), counted=True),
+        "sites": tables.groups_table("Site", result.model_metrics.get("by_site", {})),
     }
 
 
@@ -68,6 +68,6 @@ def validation_files(result: Validation, title: str | None = None) -> dict[str, 
         tables=_tables(result),
         figures=figures,
         methods=methods,
-        references=references_in(methods),
+        references=references_in(methods, *(drawn.caption for drawn in figures.values())),
     )
     return {REPORT: page} | {each.file: each.svg for each in figures.values()}

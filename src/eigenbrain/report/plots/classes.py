@@ -65,8 +65,8 @@ def _draw_class(axes: Any, performance: Performance, label: int, *, title: str, 
 
 @styled
 def draw_roc(performance: Performance) -> Figure | None:
-    """ROC curves, with a 95% band at each point. A mark shows the sensitivity and specificity of the calls
-    that were made, and need not lie on a mean curve. A class is set against all the others."""
+    """Sensitivity against false alarms, with a 95% band at each point. A mark shows the calls that were made.
+    A class is set against all the others."""
     contrasted = performance.contrasted
     if not contrasted or "auc" not in performance.metrics:
         return None
@@ -169,9 +169,10 @@ def draw_decision_curve(performance: Performance) -> Figure | None:
         return None
     thresholds = curve["thresholds"]
     prevalence = curve["prevalence"]
+    ends = np.minimum(curve["intervals"], prevalence).T  # No benefit exceeds finding every case.
     figure, axes = canvas(HALF, HEIGHT, margins=Margins(left=0.75))
     axes.plot(thresholds, curve["net_benefit"], color=BLUE, linewidth=1.8, label=short(performance.name, 20))
-    axes.fill_between(thresholds, *np.transpose(curve["intervals"]), color=BLUE, alpha=0.13, linewidth=0)
+    axes.fill_between(thresholds, *ends, color=BLUE, alpha=0.13, linewidth=0)
     if "decision_curve" in performance.baseline:
         benefits = performance.baseline["decision_curve"]["net_benefit"]
         axes.plot(

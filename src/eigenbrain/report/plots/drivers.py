@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from scipy.spatial.distance import squareform
 
 from eigenbrain.arrays import Array
-from eigenbrain.maps.patterns import FALL, RISE, TOP
+from eigenbrain.maps.patterns import FALL, RISE
 from eigenbrain.report.drivers import UNIT, Driver, drivers_of
 from eigenbrain.report.plots.brain import SCALE, STEEP_SCALE, brain_rows
 from eigenbrain.report.plots.slices import Slices, region_slices, voxel_slices
@@ -64,7 +64,7 @@ def plot_pattern(result: Evaluation) -> Figure | None:
     )
     shrinking = min(1, (WIDE - 2) / (left + right))
     margins = Margins(left=left * shrinking, across=right * shrinking + 0.1, bottom=0.05, down=0.45)
-    n_bars = min(TOP, max(len(driver.changes) for driver in drivers))
+    n_bars = max(3, *(len(_bar_titles(driver, side)) for driver in drivers for side in (FALL, RISE)))
     height = len(drivers) * (0.45 + 0.19 * n_bars)
     figure, grid = canvas(WIDE, height, rows=len(drivers), columns=2, squeeze=False, margins=margins)
     longest = max(np.abs(driver.changes).max(initial=0.01) for driver in drivers)

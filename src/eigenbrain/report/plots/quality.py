@@ -2,6 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 from scipy.ndimage import map_coordinates
 from scipy.stats import rankdata
 
@@ -27,6 +28,8 @@ from eigenbrain.report.plots.style import (
 from eigenbrain.study.pictures.motion import motion_of, partial_rank_correlation
 from eigenbrain.study.result import Evaluation
 
+#: Motion that reaches this many times its median gets a logarithmic axis.
+_LONG_TAIL = 8
 _BORDER = (255, 90, 0)
 
 
@@ -117,4 +120,11 @@ def plot_motion(result: Evaluation) -> Figure | None:
     left.set(title="Motion by outcome", ylabel=short(motion.title))
     right.set_title(f"Spearman's ρ = {correlation:.2f} {condition}".replace("= -", "= −"))
     right.set(xlabel=short(motion.title), ylabel=score_title)
+    if moved.min() > 0 and moved.max() > _LONG_TAIL * np.median(moved):
+        left.set_yscale("log")
+        right.set_xscale("log")
+        for axis in (left.yaxis, right.xaxis):
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_locator(NullLocator())
     return figure

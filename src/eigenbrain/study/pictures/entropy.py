@@ -10,6 +10,7 @@ from eigenbrain.models.estimators.entropy_classifier import EntropyKernelClassif
 from eigenbrain.models.estimators.entropy_kernel import kernel_matrices
 from eigenbrain.models.estimators.fisher import fisher_discriminant
 from eigenbrain.models.targets import ClassTargets
+from eigenbrain.runtime import blas_threads
 from eigenbrain.spectral import laplacian_spectrum, occupations
 from eigenbrain.study.design import Design
 from eigenbrain.study.pictures.subjects import Pictured, pictured_subjects
@@ -17,8 +18,8 @@ from eigenbrain.study.pictures.subjects import Pictured, pictured_subjects
 BETAS = (100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
 PUBLISHED_BETA = 10.0
 _N_COMPONENTS = 3
-#: The kernel of this many graphs of this many nodes takes about a second.
-_USUAL_SUBJECTS = 100
+#: The kernel of this many graphs of this many nodes takes a fraction of a second.
+_USUAL_SUBJECTS = 72
 _USUAL_NODES = 116
 _LEAST_A_CLASS = 6
 
@@ -69,15 +70,7 @@ def _sample(subjects: Pictured, n_classes: int) -> Array | None:
     return np.sort(np.concatenate([rows[: max(per_class, 3)] for rows in by_class]))
 
 
-def entropy_views(design: Design) -> EntropyViews | None:
-    """The published method on the first input of connectomes or graphs, if there is one."""
-    n_classes = len(design.counts)
-    subjects = pictured_subjects(design, kinds=("connectomes", "graphs"))
-    if subjects is None:
-        return None
-    rows = _sample(subjects, n_classes)
-    if rows is None:
-        return None
+def _views(subjects: Pictured, rows: Array, n_classes: int) -> EntropyViews:
     measured = subjects.measured.take(rows)
     targets = ClassTargets(subjects.labels[rows], np.arange(len(rows)), n_classes)
 
@@ -101,3 +94,16 @@ def entropy_views(design: Design) -> EntropyViews | None:
         von_neumann_accuracy=_accuracy(von_neumann, targets),
         levels=levels,
     )
+
+
+def entropy_views(design: Design) -> EntropyViews | None:
+    """The published method on the first input of connectomes or graphs, if there is one."""
+    n_classes = len(design.counts)
+    subjects = pictured_subjects(design, kinds=("connectomes", "graphs"))
+    if subjects is None:
+        return None
+    rows = _sample(subjects, n_classes)
+    if rows is None:
+        return None
+    with blas_threads(1):  # Threads only slow matrices this small.
+        return _views(subjects, rows, n_classes)

@@ -141,11 +141,14 @@ def test_what_does_not_fit_is_refused(tmp_path, atlas):
     nibabel.save(dense(values), tmp_path / "cut.dtseries.nii")
     (tmp_path / "cut.dtseries.nii").write_bytes((tmp_path / "cut.dtseries.nii").read_bytes()[:-100])
     assert "truncated or damaged" in message(tmp_path / "cut.dtseries.nii")
+    assert "truncated or damaged" in message(nibabel.load(tmp_path / "cut.dtseries.nii"))
+    assert "stack of volumes" in refusal(sheet("a"), images=dense(values), atlas=atlas, frames="subjects")
 
 
 def test_the_cache_tells_atlases_and_values_apart(tmp_path):
     def read(seed, labels):
-        return Cohort.read(sheet("a"), images=[maps(simulated(1, seed), "x")], atlas=dlabel(labels)).data
+        nibabel.save(maps(simulated(1, seed), "x"), tmp_path / "a.dscalar.nii")
+        return Cohort.read(sheet("a"), images=tmp_path / "{id}.dscalar.nii", atlas=dlabel(labels)).data
 
     expected = [read(0, LABELS), read(1, LABELS), read(0, LABELS[::-1])]
     with running(cache=tmp_path / "cache"):
@@ -202,3 +205,12 @@ def test_public_files_give_the_means_of_connectome_workbench(data, kind):
         expected = expected.mean(1, keepdims=True)
     assert cohort.regions == tuple(parcellated.header.get_axis(1).name)
     assert np.allclose(cohort.data[0], expected, rtol=1e-6)
+
+
+def test_a_table_beside_the_atlas_gives_networks_and_other_text_is_passed_over(tmp_path, atlas):
+    options = {"images": [maps(simulated(1), "x")], "atlas": atlas}
+    write(tmp_path / "atlas.txt", "1 one\n2 two")
+    assert Cohort.read(sheet("a"), **options).regions[:2] == ("a", "b")
+    rows = "".join(f"{value}\tp{value}\tn{value % 2}\n" for value in USED)
+    write(tmp_path / "atlas.tsv", f"index\tlabel\tnetwork_label\n{rows}")
+    assert Cohort.read(sheet("a"), **options).description.networks == ("n1", "n0", "n1", "n0", "n1", "n1")

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -41,12 +41,13 @@ def loaded(source: Any) -> Iterator[Any]:
     import nibabel
 
     require_image(source)
-    if isinstance(source, nibabel.Cifti2Image):
-        yield Cifti(source.header.to_xml(), source.dataobj)
-    elif is_path(source):
-        logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # It prints the errors that it raises.
-        with opening(source, "an image"):
+    file = file_of(source)
+    with opening(file, "an image") if file else nullcontext():
+        if is_path(source):
+            logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # It prints what it also raises.
             refuse_as_image(source)
             yield open_cifti(source) or nibabel.load(source)
-    else:
-        yield source
+        elif isinstance(source, nibabel.Cifti2Image):
+            yield Cifti(source.header.to_xml(), source.dataobj)
+        else:
+            yield source

@@ -137,9 +137,7 @@ def _check_orientation(image: Any) -> None:
         raise InputError("The affine is not a valid map to millimetres", _REORIENT)
     if hasattr(image.header, "get_sform"):
         _check_forms(image.header)
-    elif (
-        image.get_filename() and "mat" in image.file_map and not Path(image.file_map["mat"].filename).exists()
-    ):
+    elif "mat" in image.file_map and _files_of(image) and not Path(image.file_map["mat"].filename).exists():
         raise InputError("An Analyze image has no sform or qform, so left and right are unknown", _REORIENT)
 
 
@@ -178,9 +176,9 @@ def open_image(source: Any) -> Image:
             dtype=proxy.dtype,
             tr=_frame_seconds(image.header),
         )
-        if plain.files:
-            return replace(
-                plain, offset=int(proxy.offset), slope=float(proxy.slope), intercept=float(proxy.inter)
-            )
-        stored = np.asarray(proxy).reshape(*plain.shape, plain.frames)
-        return replace(plain, dtype=stored.dtype, stored=stored)
+        if not plain.files:
+            stored = np.asarray(proxy).reshape(*plain.shape, plain.frames)
+            return replace(plain, dtype=stored.dtype, stored=stored)
+        return replace(
+            plain, offset=int(proxy.offset), slope=float(proxy.slope), intercept=float(proxy.inter)
+        )

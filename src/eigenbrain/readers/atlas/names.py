@@ -69,7 +69,9 @@ def given_names(labels: Any, values: Sequence[int] = ()) -> RegionNames:
 def files_beside(image: Path) -> list[Path]:
     """Files that share an atlas's name, and so may hold its region names."""
     stem = stem_of(image)
-    candidates = [image.with_name(stem + suffix) for suffix in _NAME_SUFFIXES]
+    # A dlabel has names of its own. Text beside it is more likely Workbench's list, which they came from.
+    suffixes = (".tsv",) if ".dlabel" in image.name else _NAME_SUFFIXES
+    candidates = [image.with_name(stem + suffix) for suffix in suffixes]
     # In BIDS, one table serves an atlas in every space and at every resolution.
     shared_stem = _SAMPLING.sub("", stem)
     if shared_stem != stem and "atlas-" in stem:

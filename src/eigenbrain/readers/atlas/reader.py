@@ -17,7 +17,7 @@ from eigenbrain.readers.atlas.names import files_beside, given_names, list_besid
 from eigenbrain.readers.reading import Reading
 
 
-def regions_of(atlas: Atlas | SurfaceAtlas, name: str | None) -> Description:
+def _regions_of(atlas: Atlas | SurfaceAtlas, name: str | None) -> Description:
     """All of an atlas's regions."""
     regions = Description("regional", atlas.names, atlas_name=name)
     if isinstance(atlas, SurfaceAtlas):
@@ -27,9 +27,9 @@ def regions_of(atlas: Atlas | SurfaceAtlas, name: str | None) -> Description:
 
 def _renamed(atlas: Atlas | SurfaceAtlas, name: str | None, labels: Any) -> Description:
     if labels is None:
-        return regions_of(atlas, name)
+        return _regions_of(atlas, name)
     named = given_names(labels, atlas.values)
-    regions = regions_of(replace(atlas, names=named.names), name)
+    regions = _regions_of(replace(atlas, names=named.names), name)
     return replace(regions, listed_networks=named.networks or None)
 
 
@@ -93,9 +93,8 @@ def stated_atlas(reading: Reading) -> Description:
     file = file_of(given.image)
     if file:
         reading.digest(file)
-    reading.record(
-        "Atlas", f"{given.name or 'in memory'}, {len(atlas.values)} regions", "stated", given.method
-    )
+    summary = f"{given.name or 'in memory'}, {len(atlas.values)} regions"
+    reading.record("Atlas", summary, "stated", given.method)
     if dense and len(dense.maps) > 1:
         method = f"Of the atlas's {len(dense.maps)} maps, the first was used."
         reading.record("Atlas map", f"the first of {len(dense.maps)}, {dense.maps[0]}", "default", method)
@@ -115,6 +114,6 @@ def model_atlas(reading: Reading) -> Description | None:
     reading.record("Atlas", f"the model's, {len(atlas.values)} regions", "recognised")
     labels = reading.options.atlas_labels
     if labels is None:
-        return replace(regions_of(atlas, trained.atlas_name), listed_networks=trained.listed_networks)
+        return replace(_regions_of(atlas, trained.atlas_name), listed_networks=trained.listed_networks)
     record_names(reading, labels)
     return _renamed(atlas, trained.atlas_name, labels)

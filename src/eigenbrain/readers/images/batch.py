@@ -18,7 +18,7 @@ class Measuring(Protocol):
 
     @property
     def files(self) -> tuple[str, ...]:
-        """Those that it reads."""
+        """Those that it reads; none if the image is in memory."""
 
     def key(self, digest: Digest) -> str:
         """A fingerprint of all that decides the result."""
@@ -37,8 +37,10 @@ def _result_or_error(scan: Measuring) -> Arrays | InputError:
 def measure_images(
     scans: Sequence[Measuring], digest: Digest = file_digest, jobs: int | None = None
 ) -> list[Arrays | InputError]:
-    """Each scan's measures, or what is wrong with it. Results are cached by content."""
+    """Each scan's measures, or what is wrong with it. Those of files are cached by content."""
     tasks = [(scan,) for scan in scans]
+    if not all(scan.files for scan in scans):  # To fingerprint an array takes longer than to measure it.
+        return list(parallel_map(_result_or_error, tasks, "Reading images", jobs))
     return cached_map(_result_or_error, tasks, lambda scan: scan.key(digest), "Reading images", jobs)
 
 

@@ -65,11 +65,7 @@ class _VolumeScan:
 
     def key(self, digest: Digest) -> str:
         """A fingerprint of the image and the atlas."""
-        image = self.image
-        contents = [digest(file) for file in self.files]
-        return fingerprint(
-            contents, image.stored, image.affine, image.slope, image.intercept, self.atlas.digest
-        )
+        return fingerprint([digest(file) for file in self.files], self.image.affine, self.atlas.digest)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -37,4 +37,9 @@ def read_scans(reading: Reading, scans: Sequence[Scan]) -> Loaded:
 
 def read_images(reading: Reading) -> Loaded:
     """Find each row's image, and read it."""
-    return _read(reading, _regions(reading), image_sources(reading))
+    regions = _regions(reading)
+    if regions.surface and reading.options.frames == "subjects":
+        raise InputError(
+            "`--frames subjects` is for a stack of volumes", "Give a CIFTI file for each subject."
+        )
+    return _read(reading, regions, image_sources(reading))

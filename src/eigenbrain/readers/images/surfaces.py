@@ -19,7 +19,7 @@ from eigenbrain.formats.tables import name_key
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.images.batch import measure_scans
 from eigenbrain.readers.images.frames import refuse_idle, use_basis
-from eigenbrain.readers.images.placement import LEAST_COVERAGE
+from eigenbrain.readers.images.record import record_placing
 from eigenbrain.readers.images.scaling import declines_scaling
 from eigenbrain.readers.images.vertices import DenseScan
 from eigenbrain.readers.reading import Loaded, Reading, Scan
@@ -63,15 +63,14 @@ def _map_names(scan: Scan, maps: Array) -> tuple[str, ...]:
 
 
 def _read_maps(reading: Reading, measured: Mapping[Scan, Arrays], regions: Description) -> Loaded:
-    refuse_idle(
-        reading, CLEANING_OPTIONS, "maps", "Leave it out; or, for time series, say `--frames series`."
-    )
+    remedy = "Leave it out; or, for time series, say `--frames series`."
+    refuse_idle(reading, CLEANING_OPTIONS, "maps", remedy)
     names: dict[Scan, tuple[str, ...]] = {}
     values = {}
     for scan, result in measured.items():
-        if reading.options.frames or not result["maps"].size:
+        if reading.options.frames:
             method = "The frames of each scan were averaged, with equal weights."
-            reading.record("Frames", "averaged, with equal weights", use_basis(reading), method)
+            reading.record("Frames", "averaged, with equal weights", "stated", method)
             names[scan] = _MEAN
             values[scan] = mean_present(result["values"], axis=0, otherwise=np.nan)[None]
         else:
@@ -99,9 +98,8 @@ def _read_series(reading: Reading, measured: Mapping[Scan, Arrays], regions: Des
         raise InputError(cause, "To average the frames, give `--frames average`.", next(iter(measured)).place)
     method = "Each region's time series was the mean of its vertices."
     reading.record("Frames", "a time series", use_basis(reading), method)
-    times = repetition_times(
-        reading, {scan: float(result["tr"]) or None for scan, result in measured.items()}
-    )
+    in_headers = {scan: float(result["tr"]) or None for scan, result in measured.items()}
+    times = repetition_times(reading, in_headers)
     series = {scan: Stored(measured[scan]["values"], tr=tr) for scan, tr in times.items()}
     return series_to_connectomes(reading, series, replace(regions, kind="connectomes"))
 
@@ -114,13 +112,7 @@ def read_surfaces(
         refuse_idle(reading, ["reference"], "CIFTI files, whose values are used as stored", "Leave it out.")
     work = reading.each(list(sources), lambda scan: _work(reading, sources[scan], atlas))
     are_series, measured = _of_one_kind(reading, measure_scans(reading, work))
-    title = f"The atlas {regions.atlas_name}" if regions.atlas_name else "The atlas"
-    method = (
-        f"{title} ({len(regions.regions)} regions) was matched to each scan by brain structure and vertex. "
-        f"Zero and NaN vertices were background, and a region with signal in under {LEAST_COVERAGE:.0%} "
-        "of its vertices was treated as missing."
-    )
-    reading.record("Background", "zero and NaN vertices", "default", method)
+    record_placing(reading, regions, "matched to each scan by brain structure and vertex", points="vertices")
     if are_series:
         return _read_series(reading, measured, regions)
     return _read_maps(reading, measured, regions)

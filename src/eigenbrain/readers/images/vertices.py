@@ -10,7 +10,7 @@ from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.digests import fingerprint
 from eigenbrain.errors import InputError
 from eigenbrain.formats.cifti import Cifti, Dense, Mesh, Places, VoxelBlock, read_dense
-from eigenbrain.formats.images import file_of, loaded
+from eigenbrain.formats.images import loaded
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.images.batch import Digest
 from eigenbrain.readers.images.placement import LEAST_COVERAGE, Placement, region_coverage
@@ -79,16 +79,11 @@ class DenseScan:
     @property
     def files(self) -> tuple[str, ...]:
         """Those that it reads."""
-        file = file_of(self.source)
-        return (str(file),) if file else ()
+        return (str(self.source),) if is_path(self.source) else ()
 
     def key(self, digest: Digest) -> str:
         """A fingerprint of all that decides the result."""
-        if is_path(self.source):
-            contents = digest(self.source)
-        else:
-            contents = fingerprint(np.asanyarray(self.source.dataobj), self.source.header.to_xml())
-        return fingerprint("dense", contents, self.atlas.digest, self.maps_are_frames)
+        return fingerprint("dense", digest(self.source), self.atlas.digest, self.maps_are_frames)
 
     def measure(self) -> Arrays:
         """``values`` as frames or maps x regions; the names of any ``maps``; and ``tr``, or 0."""

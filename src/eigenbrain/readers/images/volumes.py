@@ -24,7 +24,7 @@ from eigenbrain.readers.images.frames import (
 )
 from eigenbrain.readers.images.grid import voxel_grid
 from eigenbrain.readers.images.measure import SeriesScan, StaticScan
-from eigenbrain.readers.images.placement import LEAST_COVERAGE
+from eigenbrain.readers.images.record import record_placing
 from eigenbrain.readers.images.scaling import Divisor, divisor_for
 from eigenbrain.readers.images.sketches import registration_of
 from eigenbrain.readers.reading import Loaded, Reading, Scan
@@ -37,7 +37,7 @@ def read_volumes(reading: Reading, sources: Mapping[Scan, Any], atlas: Atlas, re
     """Check every header, then measure every image."""
     files = reading.each(list(sources), lambda scan: open_scan(reading, sources[scan]))
     use, files = settle_use(reading, files)
-    _record_regions(reading, regions)
+    record_placing(reading, regions, "resampled to each scan by nearest neighbour", points="voxels")
     if use == "series":
         return _read_series(reading, files, atlas, regions)
     return _read_static(reading, files, atlas, regions)
@@ -47,16 +47,6 @@ def _with_registration(loaded: Loaded, measured: Mapping[Scan, Arrays], atlas: A
     ids = [scan.id for scan in measured]
     registration = registration_of(ids, [result["sketch"] for result in measured.values()], atlas)
     return replace(loaded, extras={**loaded.extras, "registration": registration})
-
-
-def _record_regions(reading: Reading, description: Description) -> None:
-    title = f"The atlas {description.atlas_name}" if description.atlas_name else "The atlas"
-    method = (
-        f"{title} ({len(description.regions)} regions) was resampled to each scan by nearest neighbour. "
-        f"Zero and NaN voxels were background, and a region with signal in under {LEAST_COVERAGE:.0%} "
-        "of its voxels was treated as missing."
-    )
-    reading.record("Background", "zero and NaN voxels", "default", method)
 
 
 def _read_series(

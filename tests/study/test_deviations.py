@@ -123,3 +123,11 @@ def test_held_out_pet_patients_show_their_temporoparietal_loss(data):
     ]
     assert np.mean([bool(TEMPOROPARIETAL.match(name)) and z < 0 for name, z in reasons]) > 0.6
     assert np.mean([name.startswith(("Vermis", "Cerebelum")) for name, _ in reasons]) < 0.02
+
+
+def test_an_age_that_cannot_be_used_stops_nothing_and_is_not_claimed(model):
+    values, sheet = thickness(40, 3)
+    with_text = Cohort.from_arrays(values, sheet | {"age": ["unsure", *sheet["age"][1:]]})
+    assert any("does not give age" in note for note in predict(model, with_text).notes)
+    sheet["age"][::2] = np.nan
+    assert list(train(Cohort.from_arrays(values, sheet), "group", positive="patient").terms) == ["sex"]

@@ -58,8 +58,8 @@ def profile_correlations(profiles: Array, means: Array) -> Array:
     means = np.where(np.isnan(profiles), np.nan, means)
     own = np.nan_to_num(profiles - mean_present(profiles, axis=1)[:, None], copy=False)
     usual = np.nan_to_num(means - mean_present(means, axis=1)[:, None], copy=False)
-    lengths = np.sqrt(np.vecdot(own, own, axis=1) * np.vecdot(usual, usual, axis=1))
-    correlations = divide(np.vecdot(own, usual, axis=1), lengths)
+    lengths = np.linalg.norm(own, axis=1) * np.linalg.norm(usual, axis=1)
+    correlations = divide((own * usual).sum(1), lengths)
     has_enough = (~np.isnan(profiles)).sum(1) >= _FEWEST_PLACES
     return np.where(has_enough, correlations, np.nan)
 
@@ -134,7 +134,7 @@ def learn_limits(measured: Input, vectors: Array, training: LeftOut) -> Limits:
         largest_z=float(max(_LEAST_EXTREME, 2 * np.quantile(training.largest_z, 0.95, method="lower"))),
         usual_correlations=usual,
         least_correlations=least,
-        never_negative=~(by_kind(vectors, measured) < 0).any((0, 1)),
+        never_negative=np.logical_not((by_kind(vectors, measured) < 0).any((0, 1))),
         most_gaps=int(np.quantile(gaps.sum(1), 1 - _RARE, method="higher")),
         never_missing=_never_missing(gaps),
         least_voxel_coverage=float(np.quantile(voxel_coverage(measured), _RARE, method="lower")),

@@ -151,7 +151,7 @@ def _term_words(model: TrainedModel, norms: Norms, terms: Array) -> str:
     if not is_known.all():
         words += f" This subject's {' and '.join(names[~is_known])} could not be allowed for."
     if not len(names):
-        words += " The training sheet had no age or sex to allow for."
+        words += " The training sheet gave no age or sex for them."
     if is_beyond.any():
         words += f" None of them had this subject's {' or '.join(names[is_beyond])}; the nearest was used."
     return words

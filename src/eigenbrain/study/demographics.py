@@ -10,6 +10,7 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.inputs.columns import Levels, encode_column, learn_levels
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
+from eigenbrain.maps.norms import FEWEST_CONTROLS
 
 #: The usual headings, and then what marks a covariate such as AGE_AT_SCAN or PTGENDER.
 _AGE = (("age",), re.compile(r"(?<![a-z])age(?![a-z])", re.IGNORECASE))
@@ -18,8 +19,8 @@ _SEX = (("sex", "gender"), re.compile(r"sex|gender", re.IGNORECASE))
 Terms = dict[str, Levels]
 
 
-def learn_terms(sheet: Sheet, covariates: Sequence[str]) -> Terms:
-    """The columns of age and of sex, where the sheet has them in a usable form."""
+def learn_terms(sheet: Sheet, covariates: Sequence[str], is_control: Array) -> Terms:
+    """The columns of age and of sex, where the sheet has them in a usable form for enough controls."""
     terms = {}
     for headings, mark in (_AGE, _SEX):
         name = sheet.first_named(*headings, *filter(mark.search, covariates))
@@ -27,7 +28,9 @@ def learn_terms(sheet: Sheet, covariates: Sequence[str]) -> Terms:
             with suppress(InputError):  # Stray text stops only a study that names the column.
                 terms[name] = learn_levels(sheet, name)
     # One number stands for each term, which would not do for bands of age.
-    return {name: levels for name, levels in terms.items() if levels is None or not _AGE[1].search(name)}
+    terms = {name: levels for name, levels in terms.items() if levels is None or not _AGE[1].search(name)}
+    counts = (~np.isnan(read_terms(sheet, terms)[is_control])).sum(0)
+    return {name: terms[name] for name, count in zip(terms, counts) if count >= FEWEST_CONTROLS}
 
 
 def read_terms(sheet: Sheet, terms: Terms) -> Array:

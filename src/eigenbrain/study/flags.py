@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from eigenbrain.arrays import Array
+from eigenbrain.arrays import Array, is_complete
 from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import listing
@@ -17,6 +18,7 @@ from eigenbrain.maps.likeness import (
 )
 from eigenbrain.maps.profile import Profile
 from eigenbrain.study.covariates import Adjustment, read_columns
+from eigenbrain.study.demographics import read_terms
 from eigenbrain.study.trained import TrainedModel
 
 #: A row, and what is wrong with it.
@@ -24,6 +26,11 @@ Flags = Iterator[tuple[int, str]]
 COVERAGE_MARGIN = 0.02
 #: A numeric column may pass each end of its training range by this share of the range.
 _RANGE_MARGIN = 0.25
+_FEW_PERSONS = 40
+
+
+def _rows(mask: ArrayLike) -> list[int]:
+    return list(np.flatnonzero(mask).tolist())
 
 
 def _site_flags(adjustment: Adjustment, cohort: Cohort) -> Flags:
@@ -37,24 +44,24 @@ def _covariate_flags(model: TrainedModel, adjustment: Adjustment, cohort: Cohort
     reads_imaging = model.parts.keys() & model.imaging.keys()
     if adjustment.covariates and (adjustment.needed_columns or not reads_imaging):
         values = read_columns(cohort, adjustment.covariates).values
-        for row in np.flatnonzero(np.isnan(values).any(1)):
+        for row in _rows(~is_complete(values, axis=1)):
             yield row, "a covariate is empty or new, and was taken as average"
 
 
 def _range_flags(model: TrainedModel, cohort: Cohort) -> Flags:
+    # The range of few persons is narrower than that of their population.
+    share = _RANGE_MARGIN * max(1, _FEW_PERSONS / (model.n_persons or 1))
     for name, (low, high) in (model.ranges or {}).items():
-        values = cohort.sheet.numbers(name) if cohort.sheet.first_named(name) else None
-        if values is None:
-            continue
-        margin = _RANGE_MARGIN * (high - low)
-        for row in np.flatnonzero((values < low - margin) | (values > high + margin)):
+        values = read_terms(cohort.sheet, {name: None})[:, 0]
+        margin = share * (high - low)
+        for row in _rows((values < low - margin) | (values > high + margin)):
             yield row, f"{name} is {values[row]:g}, far outside the training range ({low:g} to {high:g})"
 
 
 def _motion_flags(model: TrainedModel, cohort: Cohort) -> Flags:
     motion = cohort.mean_fd
     if model.most_motion is not None and motion is not None:
-        for row in np.flatnonzero(motion > (1 + _RANGE_MARGIN) * model.most_motion):
+        for row in _rows(motion > (1 + _RANGE_MARGIN) * model.most_motion):
             yield row, f"head motion (mean FD {motion[row]:.2f} mm; in training, up to {model.most_motion:g})"
 
 
@@ -67,16 +74,16 @@ def _gap_flags(measured: Input, profile: Profile | None) -> dict[int, str]:
         set_aside = set(measured.description.set_aside)
         gaps = ~measured.known
         is_unusual = (gaps.sum(1) > limits.most_gaps) | (gaps & limits.never_missing).any(1)
-        for row in np.flatnonzero(is_unusual):
+        for row in _rows(is_unusual):
             missing = [titles[place] for place in np.flatnonzero(gaps[row]) if place not in set_aside]
             flags[row] = f"missing values: {listing(missing, 2)}"
         shares = voxel_coverage(measured)
-        for row in np.flatnonzero(shares < limits.least_voxel_coverage - COVERAGE_MARGIN):
+        for row in _rows(shares < limits.least_voxel_coverage - COVERAGE_MARGIN):
             flags[row] = f"poor coverage ({shares[row]:.0%} of voxels)"
     if measured.is_imaging:
         coverage = measured.coverage
         least_coverage = profile.least_coverage if profile else 1
-        for row in np.flatnonzero(coverage < least_coverage - COVERAGE_MARGIN):
+        for row in _rows(coverage < least_coverage - COVERAGE_MARGIN):
             flags[row] = f"poor coverage ({coverage[row]:.0%} of regions)"
     return flags
 
@@ -91,7 +98,7 @@ def _profile_flags(measured: Input, vectors: Array, profile: Profile, limits: Li
     correlations = profile_correlations(by_kind(vectors, measured), by_kind(profile.mean, measured))
     is_unlike = correlations < limits.least_correlations
     flags = {}
-    for row in np.flatnonzero(is_unlike.any(1)):
+    for row in _rows(is_unlike.any(1)):
         kind = is_unlike[row].argmax()
         flags[row] = (
             f"regions unlike the training mean (r = {correlations[row, kind]:.2f}, usually "
@@ -105,12 +112,12 @@ def _value_flags(measured: Input, profile: Profile) -> dict[int, str]:
     vectors = measured.vectors()
     departures = profile.departures(vectors)
     is_far = distances(departures) > profile.farthest
-    flags = dict.fromkeys(np.flatnonzero(is_far), "unlike the training set")
+    flags = dict.fromkeys(_rows(is_far), "unlike the training set")
     if profile.limits is None:
         return flags
     is_extreme = _extreme_values(measured, vectors, departures, profile.limits)
     names = measured.feature_names() if is_extreme.any() else []
-    for row in np.flatnonzero(is_extreme.any(1)):
+    for row in _rows(is_extreme.any(1)):
         features = np.flatnonzero(is_extreme[row])
         if row in flags and len(features) > 1:
             continue
@@ -126,7 +133,7 @@ def _value_flags(measured: Input, profile: Profile) -> dict[int, str]:
 
 def _input_flags(model: TrainedModel, name: str, measured: Input) -> Flags:
     profile = model.parts[name].profile
-    found = []
+    found: list[tuple[int, str]] = []
     if measured.is_imaging or model.stacks:
         found += _gap_flags(measured, profile).items()
     if measured.is_imaging and profile:

@@ -46,7 +46,7 @@ def _held_out_outputs(
     evidence = np.full((n_rows, len(model.parts), model.width), np.nan)
     for position, name in enumerate(model.parts):
         evidence[inputs[name].available, position] = held_out[name]
-    is_scored = is_complete(evidence, axis=2).any(1)
+    is_scored = np.asarray(is_complete(evidence, axis=2).any(1))
     if model.stacks:
         joined = through_stacks(evidence, model.stacks.__getitem__, Outputs.joined)
     else:
@@ -70,7 +70,7 @@ def with_summaries(
 ) -> TrainedModel:
     """From each input's held-out evidence on the rows that have it."""
     sheet = design.cohort.sheet
-    terms = learn_terms(sheet, design.adjustment.covariate_names)
+    terms = learn_terms(sheet, design.adjustment.covariate_names, _controls(design))
     values = read_terms(sheet, terms)
     parts = {
         name: _summarised(part, design, inputs[name], held_out=held_out[name], terms=values)

@@ -17,6 +17,7 @@ from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table, with_in
 from eigenbrain.study.result import Evaluation
 
 _MOST_NAMED = 500
+_MOST_LETTERS = 30
 _CLASS = "class in this study"
 _OF_USE = {
     "ppv": "The share of positive calls that are right",
@@ -82,6 +83,8 @@ def _persons_cell(metrics: Mapping[str, Any]) -> Figures:
     by_class = ""
     if isinstance(persons, Mapping):
         by_class = ", ".join(f"{count} {name}" for name, count in persons.items())
+        if len(by_class) > _MOST_LETTERS:
+            by_class = " + ".join(map(str, persons.values()))
     return Figures(str(count_persons(metrics)), by_class)
 
 

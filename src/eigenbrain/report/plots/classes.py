@@ -13,7 +13,6 @@ from eigenbrain.report.plots.style import (
     GREY,
     HALF,
     VERMILION,
-    WIDE,
     Margins,
     canvas,
     class_colour,
@@ -32,6 +31,7 @@ from eigenbrain.study.pictures.roc import FALSE_RATES, roc_band, roc_curve
 
 HEIGHT = 3.6
 _MOST_POINTS = 300
+_LETTERS_ACROSS = 48
 #: Past this many classes, a cell of the confusion table has no room for its figures.
 _MOST_WRITTEN = 8
 
@@ -112,7 +112,7 @@ def draw_confusion(performance: Performance) -> Figure | None:
     if len(names) <= _MOST_WRITTEN:
         n_persons = _whole_persons(counts)
         for (row, column), percentage in np.ndenumerate(percentages):
-            text = f"{percentage:.0f}%\nn = {n_persons[row, column]}"
+            text = f"{round(percentage)}%\nn = {n_persons[row, column]}"
             ink = "white" if percentage > 60 else "black"
             axes.text(column, row, text, ha="center", va="center", color=ink, size=min(10, 36 / len(names)))
     slant = {"rotation": 30, "ha": "right"} if is_crowded else {}
@@ -193,14 +193,15 @@ def draw_decision_curve(performance: Performance) -> Figure | None:
 
 def draw_groups(axes: Any, performance: Performance, values: Array, labels: Array) -> None:
     """A box and a cloud of points for the values of each class."""
-    names = class_names(performance.outcome, most=16)
+    n_classes = len(class_names(performance.outcome))
+    names = class_names(performance.outcome, most=max(4, _LETTERS_ACROSS // n_classes))
     by_class = [values[(labels == label) & ~np.isnan(values)] for label in range(len(names))]
     generator = np.random.default_rng(0)
     for label, class_values in enumerate(by_class):
         shown = generator.permutation(class_values)[:_MOST_POINTS]
         places = label + generator.uniform(-0.18, 0.18, len(shown))
         ink = class_colour(performance.outcome, label)
-        axes.plot(places, shown, marker(label), color=ink, markersize=3, alpha=0.6, markeredgewidth=0)
+        axes.plot(places, shown, marker(label), color=ink, markersize=3.5, alpha=0.7, markeredgewidth=0)
     lines = {"color": "black", "linewidth": 2}
     axes.boxplot(
         by_class,
@@ -218,7 +219,7 @@ def draw_stages(performance: Performance) -> Figure | None:
     if performance.outcome.kind != "ordered":
         return None
     held_out = performance.first_repeat
-    figure, axes = canvas(WIDE, 2.8, margins=Margins())
+    figure, axes = canvas(HALF, HEIGHT, margins=Margins())
     draw_groups(axes, performance, expected_stage(held_out.scores[0]), held_out.observed)
     title = f"Score by stage: {short(performance.name)}"
     axes.set(title=title, xlabel="True stage", ylabel="Expected stage, from 0")

@@ -40,7 +40,6 @@ _SETTINGS: Any = {
     "legend.fontsize": 8,
     "text.parse_math": False,  # A label such as $5 is text.
     "text.usetex": False,
-    "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "eigenbrain",
 }

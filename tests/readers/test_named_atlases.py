@@ -1,5 +1,6 @@
 """nilearn's cache is filled with simulated atlases, and every download fails."""
 
+import nibabel
 import numpy as np
 import pytest
 import requests
@@ -50,7 +51,7 @@ def methods(cohort):
 
 
 def test_schaefer_comes_with_names_networks_a_space_and_a_citation(schaefer, scans):
-    cohort = Cohort.read(**scans, atlas="Schaefer100")
+    cohort = Cohort.read(**scans, atlas="Schaefer-100")
     assert np.array_equal(cohort.data, Cohort.read(**scans, atlas=schaefer).data)
     assert cohort.regions == tuple(SCHAEFER_NAMES)
     assert cohort.description.networks == NETWORKS * 25
@@ -81,7 +82,9 @@ def test_harvard_oxford_keeps_left_and_right_though_nilearn_flips_it(cache, scan
     write(folder / "HarvardOxford-Cortical-Lateralized.xml", f"<atlas><data>{entries}</data></atlas>")
     (folder / "HarvardOxford").mkdir()
     labels = np.select([LABELS > 50, LABELS > 0], [1, 2]).astype(np.int16)
-    save_image(folder / "HarvardOxford/HarvardOxford-cortl-maxprob-thr25-2mm.nii.gz", labels, AFFINE)
+    image = nibabel.Nifti1Image(labels, AFFINE)
+    image.set_qform(AFFINE, code="mni")
+    nibabel.save(image, folder / "HarvardOxford/HarvardOxford-cortl-maxprob-thr25-2mm.nii.gz")
     cohort = Cohort.read(**scans, atlas="harvard-oxford", reference="none")
     assert cohort.regions == ("Left Pole", "Right Pole")
     assert np.allclose(cohort.description.coordinates[:, 0], [-5, 5])

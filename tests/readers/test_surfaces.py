@@ -138,6 +138,8 @@ def test_what_does_not_fit_is_refused(tmp_path, atlas):
     assert "dscalar, unlike most" in message(dense(values), dense(values + 1), maps(values[:1], "x"))
     assert "does not apply to CIFTI" in message(maps(values[:1], "x"), reference="a")
     assert "does not apply to maps" in message(maps(values[:1], "x"), low_pass=0.1)
+    (tmp_path / "old.nii").write_bytes(dense(values).to_bytes().replace(b'Version="2', b'Version="1'))
+    assert "CIFTI-1" in message(tmp_path / "old.nii")
     nibabel.save(dense(values), tmp_path / "cut.dtseries.nii")
     (tmp_path / "cut.dtseries.nii").write_bytes((tmp_path / "cut.dtseries.nii").read_bytes()[:-100])
     assert "truncated or damaged" in message(tmp_path / "cut.dtseries.nii")

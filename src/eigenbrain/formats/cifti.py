@@ -20,6 +20,7 @@ from eigenbrain.options.declaration import PathLike
 
 #: The number of the NIfTI extension that holds the XML.
 _EXTENSION = 32
+_TO_VERSION_2 = "Convert it to CIFTI-2 with wb_command -file-convert."
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,10 @@ class Cifti:
 
     def axes(self) -> list[ElementTree.Element]:
         """What the header says of each axis. One element may stand for several."""
-        elements = ElementTree.fromstring(self.xml).iter("MatrixIndicesMap")
+        root = ElementTree.fromstring(self.xml)
+        if root.get("Version", "").startswith("1"):
+            raise InputError("This is CIFTI-1, which eigenbrain does not read", _TO_VERSION_2)
+        elements = root.iter("MatrixIndicesMap")
         by_axis = {
             int(axis): element
             for element in elements

@@ -13,6 +13,7 @@ from eigenbrain.formats.images import file_of
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.atlas.catalogue import ATLAS_NAMES, ATLASES, fetch
 
+_SEPARATORS = re.compile(r"[-_ ]")
 _SPACE_ENTITY = re.compile(r"(?:^|_)(?:space|tpl)-([a-zA-Z\d]+)")
 #: Spaces by what the atlases' own file names hold.
 _SPACES = {
@@ -22,7 +23,7 @@ _SPACES = {
     "fs_LR": "fsLR",
 }
 #: The settings with which a masker gives other values than the plain means of its regions.
-_MASKER_DEFAULTS = {
+_MASKER_DEFAULTS: dict[str, Any] = {
     "mask_img": None,
     "smoothing_fwhm": None,
     "strategy": "mean",
@@ -51,8 +52,8 @@ def known_name(atlas: Any) -> str | None:
     """The key in ``ATLASES``, unless a file has that name."""
     if not is_path(atlas) or Path(atlas).is_file():
         return None
-    name = str(atlas).casefold()
-    return name if name in ATLASES else None
+    typed = _SEPARATORS.sub("", str(atlas).casefold())
+    return next((name for name in ATLASES if _SEPARATORS.sub("", name) == typed), None)
 
 
 def _from_image(image: Any) -> GivenAtlas:

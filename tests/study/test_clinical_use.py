@@ -56,6 +56,11 @@ def test_a_plain_threshold_is_a_probability_of_the_positive_class(positive):
     assert f"called {positive} from a probability of 0.2" in str(result)
 
 
+def test_an_aim_that_too_few_patients_cannot_set_is_said():
+    model = train(simulated_cohort(), **OUTCOME, threshold="sensitivity=0.99")
+    assert "15 persons of the class patient are too few" in " ".join(model.notes)
+
+
 @pytest.mark.parametrize("model", ["auto", "glrt-published"])
 def test_prevalence_moves_the_odds_by_bayes_rule_and_no_ranking(model):
     cohort = simulated_cohort(subjects=40, effect=1)

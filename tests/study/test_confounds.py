@@ -1,10 +1,13 @@
 """The site column, and the baseline that imaging has to add to."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import simulated_cohort
 
 from eigenbrain import Cohort, evaluate, load_model, train
+from eigenbrain.options.plan import Plan
+from eigenbrain.study.design import make_design
 
 SITES = np.repeat(["north", "south"], 15)
 
@@ -55,6 +58,32 @@ def test_the_baseline_bends(tmp_path, shape):
     train(bent(shape, 150, seed=0), "ill", out=tmp_path / "model", **options)
     new = bent(shape, 300, seed=1)
     assert np.mean(load_model(tmp_path / "model").predict(new) == new.column("ill")) > 0.9
+
+
+def test_head_motion_joins_the_baseline_and_is_not_regressed_out():
+    generator = np.random.default_rng(0)
+    is_ill = np.arange(30) % 2
+    sheet = {
+        "participant_id": np.arange(30),
+        "group": np.where(is_ill, "patient", "control"),
+        "age": np.arange(30) // 2,
+    }
+    confounds = [
+        pd.DataFrame(
+            {
+                "trans_x": generator.normal(size=40),
+                "framewise_displacement": (1 + ill) * generator.random(40) / 5,
+            }
+        )
+        for ill in is_ill
+    ]
+    cohort = Cohort.read(sheet, timeseries=generator.normal(size=(30, 40, 6)), confounds=confounds)
+    assert study(cohort)["models"]["covariates"]["auc"] > 0.9
+    design = make_design(cohort, Plan(label="group", positive="patient", covariates="age", regress=True))
+    assert design.baseline.regions == ("age", "head motion")
+    assert design.adjustment.confounds(cohort).covariates.shape == (30, 1)
+    named = make_design(cohort, Plan(label="group", positive="patient", covariates="mean_fd"))
+    assert named.baseline.regions == ("mean_fd",)
 
 
 def test_train_says_when_covariates_are_unused():

@@ -13,7 +13,7 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import Findings, InputError, listing
 from eigenbrain.formats.tables import name_key
-from eigenbrain.models.outcomes import Outcome
+from eigenbrain.models.outcomes import Classes, Outcome
 from eigenbrain.models.targets import Targets
 from eigenbrain.options.declaration import names_of
 from eigenbrain.options.plan import Plan
@@ -125,6 +125,20 @@ def _note_spellings(cohort: Cohort, column: str, findings: Findings) -> None:
         )
 
 
+def _note_unreachable_aim(outcome: Outcome, counts: dict[str, int], findings: Findings) -> None:
+    if not isinstance(outcome, Classes) or outcome.threshold is None or outcome.positive is None:
+        return
+    threshold = outcome.threshold
+    name = outcome.names[threshold.aimed_class(outcome.positive)]
+    size = counts[name]
+    most = size / (size + 1)
+    if threshold.aim != "probability" and threshold.value > most:
+        findings.notes.append(
+            f"The {size} persons of the class {name} are too few to set a {threshold.aim} of "
+            f"{threshold.value:g}. A threshold that calls them all right gives about {most:.2f}."
+        )
+
+
 def _inputs(
     cohort: Cohort, plan: Plan, targets: Targets, notes: list[str], set_aside: bool
 ) -> dict[str, Input]:
@@ -177,6 +191,7 @@ def make_design(
     findings.raise_problems()
     if outcome.counts(targets):
         _note_spellings(cohort, str(outcome.column), findings)
+    _note_unreachable_aim(outcome, outcome.counts(targets), findings)
     if site and not plan.site:
         findings.notes.append(f"The column {site} was used as the site. To do without, give `--site none`.")
     notes = tuple(dict.fromkeys([*cohort.notes, *map(spelt, findings.notes)]))

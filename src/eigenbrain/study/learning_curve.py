@@ -17,6 +17,8 @@ from eigenbrain.study.splits import Fold, Folds
 N_PARTS = 8
 HALF = N_PARTS // 2
 _POINTS = (1, 2, HALF, 6)
+#: Persons are dealt to the parts in turn, so taking parts at even steps shares a small class out evenly.
+_TURNS = (0, 4, 2, 6, 1, 5, 3, 7)
 _LEAST_PERSONS = 10
 
 
@@ -25,9 +27,7 @@ def _smaller(design: Design, fold: Fold, n_parts: int) -> Fold:
     targets = design.targets.take(fold.train)
     seed = [design.plan.seed, fold.repeat, fold.number, 1]
     parts = assign_folds(targets.strata, targets.persons, N_PARTS, seed)
-    # Parts are dealt in turn, so taking them at even steps shares a small class out evenly.
-    turns = np.array([0, 4, 2, 6, 1, 5, 3, 7])
-    return replace(fold, train=fold.train[np.isin(parts, turns[:n_parts])])
+    return replace(fold, train=fold.train[np.isin(parts, _TURNS[:n_parts])])
 
 
 def _can_train(design: Design, fold: Fold) -> bool:
@@ -69,6 +69,8 @@ def learning_curve(
             "value": measured.summary[table.main],
             "interval": measured.summary["intervals"][table.main],
         }
-    gain = difference(draws[N_PARTS], draws[HALF], held_out[N_PARTS], design.fewest_persons)
+    gain = difference(
+        draws[N_PARTS], draws[HALF], held_out[N_PARTS], design.fewest_persons, shares_training=True
+    )
     gain |= {"from": points[HALF]["persons"], "to": points[N_PARTS]["persons"]}
     return {"metric": table.main, "points": list(points.values()), "gain": gain}

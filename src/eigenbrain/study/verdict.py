@@ -5,6 +5,7 @@ from typing import Any
 
 from eigenbrain.errors import listing
 from eigenbrain.models.outcomes import Classes, Outcome
+from eigenbrain.study.design import WITH
 from eigenbrain.study.evaluation import MAIN, Study
 from eigenbrain.study.folding import unmixed, varies_within
 from eigenbrain.study.metrics.classes import pair_name
@@ -21,7 +22,7 @@ def _task(outcome: Outcome) -> str:
     if not isinstance(outcome, Classes):
         return f"predicts {outcome.describe()} with"
     if outcome.positive is None:
-        return f"ranks each of {outcome.describe()} against the rest with a mean"
+        return f"ranks each of {outcome.describe()} against the rest with mean"
     positive = outcome.names[outcome.positive]
     return f"tells {positive} (the positive class) from {outcome.names[1 - outcome.positive]} with"
 
@@ -127,13 +128,16 @@ def non_imaging_columns(study: Study) -> list[str]:
 
 def _imaging(study: Study, metrics: dict[str, Any]) -> list[str]:
     if "imaging_adds" in metrics:
-        metric = metric_table(study.design.outcome).added
+        table = metric_table(study.design.outcome)
         adds = "adds" if metrics["imaging_adds"] else "is not shown to add anything"
-        title = METRIC_TITLES[metric]
+        title = METRIC_TITLES[table.added]
+        without = metrics[f"covariates_{table.added}"]
+        alone = f"give {title} {without:.3f}"
+        if without <= table.chance_added + 1e-9:
+            alone = "do no better than chance"
         return [
-            f"Imaging {adds} to {listing(non_imaging_columns(study))}, which alone give {title} "
-            f"{metrics[f'covariates_{metric}']:.3f}: "
-            f"the added {title} is {with_interval(metrics, f'added_{metric}')}."
+            f"Imaging {adds} to {listing(non_imaging_columns(study))}, which alone {alone}: "
+            f"the added {title} is {with_interval(metrics, f'added_{table.added}')}."
         ]
     if study.baseline is None and not study.design.cohort.source.graphs:
         return [
@@ -147,7 +151,8 @@ def _inputs(metrics: dict[str, Any]) -> list[str]:
     for name, figures in metrics.get("inputs", {}).items():
         adds = "adds" if figures["adds"] else "is not shown to add"
         title = METRIC_TITLES[figures["metric"]]
-        sentences.append(f"The input {name} {adds} to the rest ({title} {figures['added']:+.3f}).")
+        subject = "The input of sheet columns" if name == WITH else f"The input {name}"
+        sentences.append(f"{subject} {adds} to the rest ({title} {figures['added']:+.3f}).")
     return [" ".join(sentences)] if sentences else []
 
 

@@ -65,7 +65,7 @@ class Head(ABC):
 
 
 def member_weights(errors: Array, n_persons: float, weighting: Weighting) -> Array:
-    """Each member's share, along the last axis, from its held-out mean squared error in the targets' scale."""
+    """Each member's share, along the last axis, from its held-out mean squared error."""
     errors = errors + 1e-12
     if weighting == "equal":
         return np.full(errors.shape, 1 / errors.shape[-1])

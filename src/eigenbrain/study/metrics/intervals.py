@@ -37,12 +37,15 @@ def _widened(variance: float, freedom: float) -> float:
     return float(np.sqrt(variance) * stdtrit(freedom, 0.975) / Z)
 
 
-def standard_error(draws: Array, held_out: HeldOut) -> float:
+def standard_error(draws: Array, held_out: HeldOut, shares_training: bool = False) -> float:
     """Of the mean over repeats, widened for how roughly it is known.
 
     A cross-validated figure is close to a U-statistic. Resampling persons counts half the variance of its
     pairwise term, and with K folds the variance between repeats is 1 / (K - 1) of that term. So training adds
     (K - 1) / 2 times the variance between repeats, which is expected to be at most the variance of persons.
+
+    In a difference where one side ``shares_training`` with the other, being the same model on a random part
+    of its training set, the pairwise terms cancel. What differs between repeats then averages out.
     """
     freedom = max(1.0, held_out.n_persons - 1)
     of_persons = _variance(_mean_over_repeats(draws[:, 1:])) * (freedom + 1) / freedom
@@ -51,7 +54,8 @@ def standard_error(draws: Array, held_out: HeldOut) -> float:
     doubled = _widened(2 * of_persons, freedom)
     if not held_out.repeats_show_training:
         return doubled
-    of_training = (held_out.n_folds - 1) / 2 * _variance(draws[:, 0])
+    factor = 1 / len(draws) if shares_training else (held_out.n_folds - 1) / 2
+    of_training = factor * _variance(draws[:, 0])
     variance = of_persons + of_training
     # Satterthwaite's degrees of freedom: a few repeats show their variance only roughly. That doubt
     # alone does not take the error past the bound.
@@ -118,10 +122,10 @@ class Unbounded:
         return estimate - reach, estimate + reach
 
 
-def interval(draws: Array, scale: Scale, held_out: HeldOut) -> list[float]:
+def interval(draws: Array, scale: Scale, held_out: HeldOut, shares_training: bool = False) -> list[float]:
     """The two ends of a metric's 95% interval."""
     estimate = estimate_of(draws)
-    low, high = scale.interval(estimate, standard_error(draws, held_out))
+    low, high = scale.interval(estimate, standard_error(draws, held_out, shares_training))
     return [float(min(low, estimate)), float(max(high, estimate))]
 
 
@@ -136,9 +140,11 @@ def with_intervals(
     return summary
 
 
-def difference(first: Array, second: Array, held_out: HeldOut, n_persons: int) -> dict[str, Any]:
+def difference(
+    first: Array, second: Array, held_out: HeldOut, n_persons: int, shares_training: bool = False
+) -> dict[str, Any]:
     """The paired difference between two metrics' draws, among at least ``n_persons`` a class."""
     gaps = first - second
     # Two models that agree on every person here could still differ on the next.
     scale = Unbounded(least_reach=1 / n_persons)
-    return {"difference": estimate_of(gaps), "interval": interval(gaps, scale, held_out)}
+    return {"difference": estimate_of(gaps), "interval": interval(gaps, scale, held_out, shares_training)}

@@ -72,6 +72,7 @@ def test_several_groups_stages_and_scores():
     assert several.c_less_a.tolist() == pytest.approx(
         values[stages == 1].mean(0) - values[stages == 2].mean(0)
     )
+    assert (several.highest[0], several.lowest[0]) == ("a", "b")
     assert several.t.isna().all() and several.p_fwe.isna().all()
     expected = stats.pearsonr(values, stages[:, None])
     ordered = compare(cohort, "stage", order="b,c,a", permutations=0).statistics
@@ -166,6 +167,17 @@ def test_a_perfect_split_of_few_subjects_gets_the_p_that_so_few_allow():
     values = np.column_stack([is_patient, noise(8, 3)])[..., None]
     p_fwe = two_groups(values, is_patient, {"permutations": 5000}).statistics.p_fwe[0]
     assert p_fwe == pytest.approx(2 / 70, abs=0.008)
+
+
+def test_tracts_that_few_subjects_have_are_no_discoveries():
+    generator = np.random.default_rng(0)
+    counts = generator.integers(1, 99, (100, 780)) * (generator.random((100, 780)) < 0.01)
+    counts[:, :39] = generator.integers(1, 99, (100, 39))
+    counts[:, -1] = generator.integers(50, 99, 100) * (np.arange(100) < 5)
+    cohort = Cohort.from_arrays(matrices(counts, 40), {"group": GROUPS[1 * (np.arange(100) < 5)]})
+    options = {"positive": "patient", "jobs": 1}
+    assert (compare(cohort, "group", permutations=0, **options).statistics.p_fdr <= 0.05).sum() > 3
+    assert np.flatnonzero(compare(cohort, "group", **options).statistics.p_fdr <= 0.05).tolist() == [779]
 
 
 def null_study(kind, generator):

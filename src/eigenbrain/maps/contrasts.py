@@ -109,7 +109,14 @@ class AnyDifference(Contrast):
 
     def details(self, fit: Fit) -> dict[str, Array]:
         headings = [f"{name}_less_{self.reference}" for name in self.others]
-        return {"F": fit.f} | dict(zip(headings, fit.estimates.T))
+        levels = np.column_stack([np.zeros(len(fit.f)), fit.estimates])
+        names = np.array([self.reference, *self.others])
+        is_tested = ~np.isnan(fit.f)
+        ranks = {
+            "highest": np.where(is_tested, names[levels.argmax(1)], ""),
+            "lowest": np.where(is_tested, names[levels.argmin(1)], ""),
+        }
+        return {"F": fit.f} | ranks | dict(zip(headings, fit.estimates.T))
 
 
 def _of_classes(outcome: Classes, values: Array) -> Contrast:

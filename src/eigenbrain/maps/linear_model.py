@@ -57,6 +57,8 @@ class Fit:
     widenings: Array
     degrees: Array
     n_persons: Array
+    #: Where most values are zero, as for weak tracts. The t and F distributions do not hold there.
+    is_sparse: Array
 
     @cached_property
     def f(self) -> Array:
@@ -166,6 +168,7 @@ class _Fitting:
             widenings=np.ones(n_features),
             degrees=np.full(n_features, np.nan),
             n_persons=np.zeros(n_features, dtype=int),
+            is_sparse=2 * (vectors == 0).sum(0) > (~np.isnan(vectors)).sum(0),
         )
 
     def add(self, features: Array) -> None:

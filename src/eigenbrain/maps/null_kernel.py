@@ -98,12 +98,15 @@ def find_extremes(
     gap_bounds: Array,
     ends: Array,
     thresholds: Array,
+    observed: Array,
+    n_reaching: Array,
 ) -> tuple[Array, Array]:
     """For each shuffle: the largest share in each subset, and the most edges in one component.
 
     ``products`` has shape ``(shuffles, columns, features)``, and is changed. Subset ``s`` holds the features
     from ``bounds[s]`` to ``bounds[s + 1]``. A feature past its subset's threshold is an edge between its
-    ``ends``; edges of opposite sign do not join.
+    ``ends``; edges of opposite sign do not join. ``n_reaching`` counts each feature's shares that reach
+    the ``observed`` one.
     """
     peaks = np.zeros((len(orders), len(transforms)))
     largest = np.zeros(len(orders), dtype=np.intp)
@@ -124,6 +127,7 @@ def find_extremes(
             peak = np.float32(0)
             for feature in range(start, stop):
                 peak = max(peak, work[2, feature])
+                n_reaching[feature] += work[2, feature] >= observed[feature]
                 if work[2, feature] > thresholds[subset]:
                     side = n_nodes * (n_tested == 1 and work[0, feature] < 0)
                     _connect(parents, n_edges, side + ends[feature, 0], side + ends[feature, 1])

@@ -29,6 +29,13 @@ class Extremes:
 
     evidence: Array
     n_edges: Array
+    #: For each feature, how many shuffles match or pass its own statistic.
+    n_reaching: Array
+
+    @classmethod
+    def zeros(cls, n_shuffles: int, n_features: int) -> "Extremes":
+        """To be filled in."""
+        return cls(np.zeros(n_shuffles), np.zeros(n_shuffles, dtype=int), np.zeros(n_features, dtype=int))
 
 
 def _evidence(shares: Array, degrees: Array, n_tested: int) -> Array:
@@ -36,10 +43,15 @@ def _evidence(shares: Array, degrees: Array, n_tested: int) -> Array:
     return np.asarray((1 - degrees - n_tested / 2) * np.log1p(-np.minimum(shares, _LARGEST_SHARE)))
 
 
+def _shares(fit: Fit) -> Array:
+    """The shares that would give a fit's statistics, had its errors not been widened."""
+    explained = fit.f * fit.model.n_tested
+    return np.asarray(explained / (explained + fit.degrees))
+
+
 def observed_evidence(fit: Fit) -> Array:
     """Each feature's statistic, on the scale of ``Extremes.evidence``."""
-    explained = fit.f * fit.model.n_tested
-    return _evidence(explained / (explained + fit.degrees), fit.degrees, fit.model.n_tested)
+    return _evidence(_shares(fit), fit.degrees, fit.model.n_tested)
 
 
 def permutation_p(observed: Array, null: Array) -> Array:
@@ -54,6 +66,9 @@ class Shufflable:
 
     arguments: dict[str, Any]
     degrees: Array
+    #: The features in the kernel's order, and how many the fit has with those that were not tested.
+    features: Array
+    n_features: int
 
     def extremes(self, shuffles: Shuffles) -> Extremes:
         """Refit every feature under each shuffle."""
@@ -62,7 +77,8 @@ class Shufflable:
         residuals = self.arguments["residuals"]
         columns = self.arguments["columns"]
         count = len(shuffles.orders)
-        extremes = Extremes(np.zeros(count), np.zeros(count, dtype=int))
+        extremes = Extremes.zeros(count, self.n_features)
+        n_reaching = np.zeros(len(self.features), dtype=np.int32)
         if not self.degrees.size:
             return extremes
         for chunk in chunks(count, _PRODUCTS_AT_ONCE // (columns.shape[1] * max(residuals.shape))):
@@ -70,8 +86,11 @@ class Shufflable:
             designs = columns[orders].mT * shuffles.signs[chunk, None]
             products = designs.reshape(-1, len(residuals)) @ residuals
             products = products.reshape(len(orders), columns.shape[1], -1)
-            peaks, extremes.n_edges[chunk] = find_extremes(products, orders, **self.arguments)
+            peaks, extremes.n_edges[chunk] = find_extremes(
+                products, orders, n_reaching=n_reaching, **self.arguments
+            )
             extremes.evidence[chunk] = _evidence(peaks, self.degrees, self.arguments["n_tested"]).max(1)
+        extremes.n_reaching[self.features] = n_reaching
         return extremes
 
 
@@ -82,11 +101,12 @@ def shufflable(fit: Fit, ends: Array | None = None, edge_p: float = 0.0) -> Shuf
     is_present = np.zeros((len(degrees), len(model.units)), dtype=bool)
     for row, subset in zip(is_present, fit.subsets):
         row[subset.rows] = True
+    features = np.concatenate([np.zeros(0, dtype=int), *(subset.features for subset in fit.subsets)])
     thresholds = np.full(len(degrees), np.inf)
     ends_in_turn = np.zeros((1, 2), dtype=np.intp)
     if ends is not None and fit.subsets:
         thresholds = betainccinv(model.n_tested / 2, degrees / 2, edge_p)
-        ends_in_turn = ends[np.concatenate([subset.features for subset in fit.subsets])]
+        ends_in_turn = ends[features]
     arguments = {
         "residuals": fit.residuals,
         "columns": np.ascontiguousarray(model.columns, dtype=np.float32),
@@ -98,8 +118,9 @@ def shufflable(fit: Fit, ends: Array | None = None, edge_p: float = 0.0) -> Shuf
         "gap_bounds": np.cumsum([0, *(~is_present).sum(1)]),
         "ends": ends_in_turn,
         "thresholds": thresholds,
+        "observed": (_shares(fit)[features] * (1 - _TIE)).astype(np.float32),
     }
-    return Shufflable(arguments=arguments, degrees=degrees)
+    return Shufflable(arguments=arguments, degrees=degrees, features=features, n_features=len(fit.p))
 
 
 def _shuffle(units: Units, tables: Sequence[Shufflable], count: int, seed: list[int]) -> list[Extremes]:
@@ -112,9 +133,10 @@ def null_extremes(units: Units, tables: Sequence[Shufflable], count: int, seed: 
     parts = chunks(count, _SHUFFLES_A_TASK)
     for_all = [shared(units), shared(tables)]
     tasks = [(*for_all, part.stop - part.start, [seed, part.start]) for part in parts]
-    nulls = [Extremes(np.zeros(count), np.zeros(count, dtype=int)) for _ in tables]
+    nulls = [Extremes.zeros(count, table.n_features) for table in tables]
     for results, part in zip(parallel_map(_shuffle, tasks, "Permuting"), parts, strict=True):
         for null, result in zip(nulls, results):
             null.evidence[part] = result.evidence
             null.n_edges[part] = result.n_edges
+            null.n_reaching[:] += result.n_reaching
     return nulls

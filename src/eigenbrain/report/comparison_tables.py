@@ -17,19 +17,21 @@ _MOST_HUBS = 4
 
 def _test_header(result: Comparison) -> list[str]:
     contrast = result.compared.contrast
-    effect = contrast.effect_name
+    effect = [contrast.effect_name, "Highest", "Lowest"]
     if contrast.directions:
-        effect += " (95% interval)"
-    return [effect, contrast.statistic_name, "p", "FDR p", "Family-wise p"]
+        effect = [f"{contrast.effect_name} (95% interval)"]
+    return [*effect, contrast.statistic_name, "p", "FDR p", "Family-wise p"]
 
 
 def _test_cells(result: Comparison, row: Mapping[str, Any]) -> list[str]:
     contrast = result.compared.contrast
-    effect = f"{row['effect']:.2f}"
     if contrast.directions:
-        effect = f"{row['effect']:+.2f} ({row['effect_lower']:+.2f} to {row['effect_upper']:+.2f})"
+        text = f"{row['effect']:+.2f} ({row['effect_lower']:+.2f} to {row['effect_upper']:+.2f})"
+        effect = [text.replace(" ", "\N{NO-BREAK SPACE}")]
+    else:
+        effect = [f"{row['effect']:.2f}", row["highest"], row["lowest"]]
     p_values = [p_text(row[name]) for name in ("p", "p_fdr", "p_fwe")]
-    return [effect, f"{row[contrast.statistic_name]:.2f}", *p_values]
+    return [*effect, f"{row[contrast.statistic_name]:.2f}", *p_values]
 
 
 def titles_of(result: Comparison, name: str, rows: Any) -> list[str]:

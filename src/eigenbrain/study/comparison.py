@@ -28,6 +28,7 @@ class Tests:
     """A fit, with its p values corrected over the family that it is part of."""
 
     fit: Fit
+    p: Array
     p_fdr: Array
     p_fwe: Array
 
@@ -126,18 +127,25 @@ def _untestable(design: Design, models: Sequence[Model]) -> InputError:
     return InputError(cause, "Check the input, or adjust for fewer --covariates.")
 
 
+def _uncorrected(fit: Fit, null: Extremes) -> Array:
+    """Each feature's own p. That of a sparse one is no less than its shuffles show."""
+    by_shuffles = null.n_reaching / max(len(null.evidence), 1)
+    return np.where(fit.is_sparse, np.maximum(fit.p, by_shuffles), fit.p)
+
+
 def _corrected(fits: dict[str, Fit], nulls: Sequence[Extremes]) -> dict[str, Tests]:
     """Correct some fits as one family."""
     if not fits:
         return {}
-    p = np.concatenate([fit.p for fit in fits.values()])
+    uncorrected = list(map(_uncorrected, fits.values(), nulls))
+    p = np.concatenate(uncorrected)
     is_tested = ~np.isnan(p)
     p[is_tested] = false_discovery_control(p[is_tested])
     by_fit = np.split(p, np.cumsum([len(fit.p) for fit in fits.values()])[:-1])
     strongest = np.max([null.evidence for null in nulls], axis=0)
     return {
-        name: Tests(fit, p_fdr, permutation_p(observed_evidence(fit), strongest))
-        for (name, fit), p_fdr in zip(fits.items(), by_fit)
+        name: Tests(fit, own_p, p_fdr, permutation_p(observed_evidence(fit), strongest))
+        for (name, fit), own_p, p_fdr in zip(fits.items(), uncorrected, by_fit)
     }
 
 

@@ -61,7 +61,7 @@ class Comparison:
         columns = {
             "effect": contrast.effects(fit),
             "t": fit.t,
-            "p": fit.p,
+            "p": tests.p,
             "p_fdr": tests.p_fdr,
             "p_fwe": tests.p_fwe,
         }

@@ -66,11 +66,11 @@ def _count_sentence(compared: Compared, name: str) -> str:
     if contrast.directions and passing.any():
         higher, lower = contrast.directions
         signs = tests.fit.t[passing]
-        sentence += f": {(signs < 0).sum():,} {lower}, and {(signs > 0).sum():,} {higher}"
+        sides = {lower: (signs < 0).sum(), higher: (signs > 0).sum()}
+        sentence += ": " + ", and ".join(f"{count:,} {side}" for side, count in sides.items() if count)
     if compared.design.plan.permutations:
-        sentence += (
-            f". At a false discovery rate of {SIGNIFICANCE:.0%}, {(tests.p_fdr <= SIGNIFICANCE).sum():,} do"
-        )
+        n_discoveries = (tests.p_fdr <= SIGNIFICANCE).sum()
+        sentence += f". The count at a false discovery rate of {SIGNIFICANCE:.0%} is {n_discoveries:,}"
     return f"{sentence}."
 
 
@@ -215,6 +215,10 @@ def _permutation_sentences(compared: Compared) -> list[str]:
         f"Family-wise p values came from the largest statistic in each of {design.plan.permutations:,} "
         f"{scheme}, applied to the residuals of the model without the outcome (Freedman and Lane 1983)."
     ]
+    if any((tests.fit.is_sparse & ~np.isnan(tests.p)).any() for tests in compared.features.values()):
+        sentences.append(
+            "Where most values were zero, p was the larger of the model's and the shuffles' own."
+        )
     if compared.components:
         alike = " and the same sign" if compared.contrast.directions else ""
         sentences.append(

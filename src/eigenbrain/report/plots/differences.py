@@ -60,7 +60,7 @@ def plot_effects(result: Comparison, name: str) -> Figure | None:
     """The strongest effects. Filled points pass the correction. The 95% intervals are not corrected, and
     effects that were picked for being strongest overstate what a new cohort would show."""
     rows = result.strongest(_MOST_EFFECTS, name)
-    if rows.empty:
+    if rows.empty or result.compared.contrast.directions is None:
         return None
     first_row = np.flatnonzero(result.statistics["input"] == name)[0]
     passing = is_significant(result.compared, result.compared.features[name])[rows.index - first_row]
@@ -68,13 +68,18 @@ def plot_effects(result: Comparison, name: str) -> Figure | None:
     places = np.arange(len(rows))
     figure, axes = canvas(WIDE, 0.9 + 0.2 * len(rows))
     axes.axvline(0, color=GREY, linewidth=0.8)
-    if "effect_lower" in rows:
-        axes.hlines(places, rows["effect_lower"], rows["effect_upper"], colors=colours)
+    axes.hlines(places, rows["effect_lower"], rows["effect_upper"], colors=colours)
     fills = np.where(passing, colours, "white")
     axes.scatter(rows["effect"], places, edgecolors=colours, facecolors=fills, zorder=3)
     axes.set_yticks(places, [short(title, 64) for title in titles_of(result, name, rows)], fontsize=8)
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=_effect_label(result))
     return figure
+
+
+def _add_colour_bar(figure: Figure, image: Any, result: Comparison) -> None:
+    bar = figure.colorbar(image, ax=figure.axes, shrink=0.7, label=_effect_label(result))
+    if result.compared.contrast.directions is None:
+        bar.ax.set_ylim(bottom=0)
 
 
 def _symmetric(values: Array, ends: Array, size: int) -> Array:
@@ -134,7 +139,7 @@ def plot_connections(result: Comparison, name: str) -> Figure | None:
         else:
             step = math.ceil(size / _MOST_NAMED_REGIONS)
             _name_axes(axes, order[::step], measured.region_titles[::step])
-    figure.colorbar(image, ax=row, shrink=0.7, label=_effect_label(result))
+    _add_colour_bar(figure, image, result)
     return figure
 
 
@@ -161,5 +166,5 @@ def plot_networks(result: Comparison, name: str) -> Figure | None:
             text = f"{effect:.2f}{text}"
         ink = "white" if abs(effect) > 0.6 * limit else "black"
         axes.text(row, column, text, ha="center", va="center", fontsize=7, color=ink)
-    figure.colorbar(image, shrink=0.8, label=_effect_label(result))
+    _add_colour_bar(figure, image, result)
     return figure

@@ -62,7 +62,7 @@ def test_a_test_set_is_never_trained_on():
     cohort = simulated_cohort(
         subjects=60, effect=1, split=np.where(is_test, "Test", "train"), age=np.arange(60) % 7
     )
-    result = study(cohort, cv="column:split", covariates="age", permutations=5, learning_curve=True)
+    result = study(cohort, cv="column:split", covariates="age", site="age", permutations=5, learning_curve=True)
     labels = cohort.column("group")
     model = make_model("auto", "regional").fit(cohort.data[~is_test], labels[~is_test])
     expected = model.predict_proba(cohort.data[is_test])[:, 1]
@@ -73,6 +73,7 @@ def test_a_test_set_is_never_trained_on():
     assert metrics["auc"] == pytest.approx(peer.roc_auc_score(labels[is_test], expected))
     assert metrics["brier"] == pytest.approx(peer.brier_score_loss(labels[is_test] == "patient", expected))
     assert metrics["persons"] == {"control": 12, "patient": 12}
+    assert "held_out_sites" not in metrics
     assert "in 24 persons" in str(result)
 
 

@@ -35,7 +35,7 @@ def train(
     if model.counts:
         subjects = listing(f"{label} ({count})" for label, count in model.counts.items())
     say(f"Trained {model.name} on {subjects}, and wrote {out}. For its accuracy, use evaluate.")
-    say(*model.outcome.describe_use(model.head))
+    say(*model.describe_use())
     if model.kept_subjects:
         say(
             f"This kernel model keeps the data of {model.kept_subjects} training subjects, without "

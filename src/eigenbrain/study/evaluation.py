@@ -84,6 +84,9 @@ class Study:
 
 
 def _site_run(design: Design, sites: Array, main: Run, notes: list[str]) -> Run | None:
+    if main.folds.scheme.kind == "test set":
+        notes.append("No site is held out, because that would train on the test set.")
+        return None
     if not varies_within(sites, design.targets.values):
         notes.append(f"No site is held out. {unmixed(design, 'site')}.")
         return None

@@ -174,7 +174,7 @@ def more_subjects(curve: dict[str, Any]) -> str:
     answer = "It is not clear whether more subjects would help"
     if low > 0:
         answer = "More subjects would probably help"
-    elif high < _SLIGHT_GAIN:
+    elif min(high, 1 - curve["points"][-1]["value"]) < _SLIGHT_GAIN:
         answer = "More subjects are unlikely to help much"
     return (
         f"{answer}: going from {gain['from']} to {gain['to']} training persons changed "

@@ -64,6 +64,13 @@ def _range_coverage_draws(held_out: HeldOut) -> Array:
     return held_out.mean((lower <= held_out.observed) & (held_out.observed <= upper))
 
 
+def _undo_lean(ends: list[float], held_out: HeldOut, scale: Scale) -> None:
+    """Where there is little to predict, r leans below zero. Raise its interval's upper end to match."""
+    draws = fair_r_draws(held_out)
+    if not np.isnan(estimate_of(draws)):
+        ends[1] = max(ends[1], interval(draws, scale, held_out)[1])
+
+
 def use_of_numbers(held_out: HeldOut, outcome: Outcome) -> dict[str, Any]:
     """The calibration of the predictions."""
     return with_intervals(number_calibration(held_out), SCALES, held_out)
@@ -90,9 +97,7 @@ def measure_continuous(held_out: HeldOut, outcome: Outcome) -> Measured:
     }
     summary = with_intervals(draws, scales, held_out)
     if "r" in summary and held_out.trains_on_itself:
-        # Where there is little to predict, r leans below zero, and its interval must not.
-        ends = summary["intervals"]["r"]
-        ends[1] = float(np.fmax(ends[1], interval(fair_r_draws(held_out), scales["r"], held_out)[1]))
+        _undo_lean(summary["intervals"]["r"], held_out, scales["r"])
     distances = np.abs(deviations(held_out, held_out.observed))
     summary["mae_of_mean"] = estimate_of(held_out.mean(distances))
     summary["persons"] = round(held_out.n_persons)

@@ -176,8 +176,8 @@ def test_tracts_that_few_subjects_have_are_no_discoveries():
     counts[:, -1] = generator.integers(50, 99, 100) * (np.arange(100) < 5)
     cohort = Cohort.from_arrays(matrices(counts, 40), {"group": GROUPS[1 * (np.arange(100) < 5)]})
     options = {"positive": "patient", "jobs": 1}
-    assert (compare(cohort, "group", permutations=0, **options).statistics.p_fdr <= 0.05).sum() > 3
-    assert np.flatnonzero(compare(cohort, "group", **options).statistics.p_fdr <= 0.05).tolist() == [779]
+    assert (compare(cohort, "group", permutations=0, **options).statistics.p_fdr[39:] <= 0.05).sum() > 3
+    assert compare(cohort, "group", **options).statistics[39:].query("p_fdr <= 0.05").index.tolist() == [779]
 
 
 def null_study(kind, generator):

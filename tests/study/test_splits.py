@@ -62,7 +62,9 @@ def test_a_test_set_is_never_trained_on():
     cohort = simulated_cohort(
         subjects=60, effect=1, split=np.where(is_test, "Test", "train"), age=np.arange(60) % 7
     )
-    result = study(cohort, cv="column:split", covariates="age", site="age", permutations=5, learning_curve=True)
+    result = study(
+        cohort, cv="column:split", covariates="age", site="age", permutations=5, learning_curve=True
+    )
     labels = cohort.column("group")
     model = make_model("auto", "regional").fit(cohort.data[~is_test], labels[~is_test])
     expected = model.predict_proba(cohort.data[is_test])[:, 1]

@@ -5,6 +5,7 @@ Householder steps make them tridiagonal, and root-free QR sweeps finish the job.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -30,17 +31,19 @@ _CONVERGED = 1e-31  # A squared off-diagonal entry at the level of round-off.
 
 
 @compiled
-def _update_and_multiply(matrices: Array, work: Array, size: int) -> None:
-    """In one pass over the leading block: ``A -= u wᵀ + w uᵀ``, then ``p = A v``.
+def _update_and_multiply(matrices: Array, work: Array, size: int) -> Any:
+    """In one pass over the leading block: ``A -= u wᵀ + w uᵀ``, then ``p = A v``. Returns ``vᵀ p``.
 
     ``work`` interleaves u, w, v and p. Rows go two at a time to share their loads.
     """
     zero = splat(0.0)
+    product = zero
     first = size % 2
     if first:  # With an odd number of rows, the first goes alone.
         x = load(matrices, 0) - splat(2.0) * load(work, 0) * load(work, 1)
         store(matrices, 0, x)
         store(work, 3, x * load(work, 2))
+        product = load(work, 2) * load(work, 3)
     for i in range(first, size, 2):
         top = i * (i + 1) // 2
         low = top + i + 1
@@ -69,8 +72,12 @@ def _update_and_multiply(matrices: Array, work: Array, size: int) -> None:
         store(matrices, top + i, x)
         store(matrices, low + i, y)
         store(matrices, low + i + 1, z)
-        store(work, 4 * i + 3, p0 + x * v0 + y * v1)
-        store(work, 4 * i + 7, p1 + y * v0 + z * v1)
+        whole0 = p0 + x * v0 + y * v1
+        whole1 = p1 + y * v0 + z * v1
+        store(work, 4 * i + 3, whole0)
+        store(work, 4 * i + 7, whole1)
+        product = product + (v0 * (p0 + whole0) + v1 * (p1 + whole1))  # Off the diagonal, each counts twice.
+    return product
 
 
 @compiled
@@ -80,32 +87,30 @@ def _tridiagonalise(
     """Fill one group of lanes with the diagonal, and with ``squares[k]`` for the entry ``(k, k - 1)``."""
     zero = splat(0.0)
     work[:] = 0.0
+    tau = zero
+    half = zero
     for k in range(size - 1, -1, -1):
-        # The previous step's update is still owed; row k gets it now and gives the next reflector.
+        # The previous step's v and p become its update. Row k gets that now, and gives the next reflector.
         row = k * (k + 1) // 2
-        uk = load(work, 4 * k)
-        wk = load(work, 4 * k + 1)
+        uk = load(work, 4 * k + 2)
+        wk = tau * (load(work, 4 * k + 3) - half * uk)
         store(diagonal, k * GROUPS + group, load(matrices, row + k) - uk * wk - wk * uk)
         if k == 0:
             break
         square = zero
         last = zero
         for j in range(k):
-            last = load(matrices, row + j) - uk * load(work, 4 * j + 1) - wk * load(work, 4 * j)
+            u = load(work, 4 * j + 2)
+            w = tau * (load(work, 4 * j + 3) - half * u)
+            last = load(matrices, row + j) - uk * w - wk * u
+            store(work, 4 * j, u)
+            store(work, 4 * j + 1, w)
             store(work, 4 * j + 2, last)
             square = square + last * last
         store(squares, k * GROUPS + group, square)
         length, tau = reflection(square, last)
         store(work, 4 * k - 2, last + length)
-        _update_and_multiply(matrices, work, k)
-        product = zero
-        for j in range(k):
-            product = product + load(work, 4 * j + 2) * load(work, 4 * j + 3)
-        half = splat(0.5) * tau * product
-        for j in range(k):
-            v = load(work, 4 * j + 2)
-            store(work, 4 * j, v)
-            store(work, 4 * j + 1, tau * (load(work, 4 * j + 3) - half * v))
+        half = splat(0.5) * tau * _update_and_multiply(matrices, work, k)
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""The peers' studies as whole commands, on the ``fold`` column: ``peer_commands.py NAME DATA`` prints a figure.
+"""The peers on the ``fold`` column, as commands. ``peer_commands.py NAME DATA`` prints a figure.
 
 They import nothing of eigenbrain's, whose start-up must not count against them.
 """

@@ -245,7 +245,7 @@ def test_graphs_default_to_the_larger_label(run, tmp_path, data):
 def test_demo_runs_without_warnings(run, tmp_path):
     printed = run("demo", "--out", tmp_path)
     assert "simulated" in printed
-    assert printed.count("$ eigenbrain") == 4
+    assert printed.count("$ eigenbrain") == 6
     for results in tmp_path.glob("*/results"):
         assert 0.6 < json.loads((results / "metrics.json").read_text())["models"]["auto"]["auc"] < 0.95
         assert "Simulated" in (results / "report.html").read_text(encoding="utf-8")

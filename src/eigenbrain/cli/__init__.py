@@ -47,6 +47,7 @@ def _top(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. Bad input exits with status 2 and a message."""
+    gc.set_threshold(100_000)  # Imports and figures make many objects, and little garbage.
     atexit.register(gc.freeze)  # A last collection over every library's objects would take half a second.
     with command_line_spelling():
         try:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenbrain.arrays import Array, divide, mean_present
+from eigenbrain.arrays import Array, divide
 
 _ROUND_OFF = 1e-10
 
@@ -24,8 +24,12 @@ def real_spread(spread: Array, mean: Array) -> Array:
 
 def standardised(vectors: Array) -> Standardised:
     """Standardise the columns of subjects x features. A missing value or a constant column becomes 0."""
-    mean = mean_present(vectors)
-    values = np.nan_to_num(vectors - mean, copy=False)
+    missing = np.isnan(vectors)
+    values = np.array(vectors, dtype=np.float64)
+    np.copyto(values, 0, where=missing)
+    mean = divide(values.sum(0), len(values) - missing.sum(0, dtype=np.int32))
+    values -= mean
+    np.copyto(values, 0, where=missing)
     spread = real_spread(np.sqrt(np.einsum("ij,ij->j", values, values) / len(values)), mean)
     values *= divide(1.0, spread)
     return Standardised(mean, spread, values)

@@ -58,7 +58,7 @@ def test_a_plain_threshold_is_a_probability_of_the_positive_class(positive):
 
 def test_an_aim_that_too_few_patients_cannot_set_is_said():
     model = train(simulated_cohort(), **OUTCOME, threshold="sensitivity=0.99")
-    assert "15 persons of the class patient are too few" in " ".join(model.notes)
+    assert "15 persons of the class patient are too few" in " ".join(model.cohort_notes)
 
 
 @pytest.mark.parametrize("model", ["auto", "glrt-published"])

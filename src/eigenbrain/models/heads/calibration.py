@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfcx, softmax
+from scipy.special import erfcx
 
 from eigenbrain.arrays import Array, divide
 from eigenbrain.models.targets import ClassTargets
@@ -53,22 +53,28 @@ def _soft_labels(targets: ClassTargets) -> Array:
 
 def _newton(design: Array, labels: Array, weights: Array) -> tuple[Array, Array]:
     """The parameters of a softmax on a rows x classes x parameters design, and the curvature there."""
-    n_rows, n_classes, n_parameters = design.shape
-    flat = design.reshape(n_rows * n_classes, n_parameters)
+    # With rows last, sums over the few classes run along whole rows, which is several times faster.
+    design = np.ascontiguousarray(design.T)
+    n_parameters, n_classes, n_rows = design.shape
+    flat = design.reshape(n_parameters, n_classes * n_rows)
+    wanted = (labels.T * weights).ravel()
     penalty = _PENALTY * np.eye(n_parameters)
 
     def assess(parameters: Array) -> tuple[float, Array]:
-        shares = softmax((flat @ parameters).reshape(n_rows, n_classes), axis=1)
-        misfit = -weights @ np.vecdot(labels, np.log(shares + 1e-300))
-        return misfit + parameters @ penalty @ parameters / 2, shares
+        logits = (parameters @ flat).reshape(n_classes, n_rows)
+        logits -= logits.max(0)
+        shares = np.exp(logits)
+        totals = shares.sum(0)
+        misfit = weights @ np.log(totals) - wanted @ logits.ravel()
+        return misfit + _PENALTY * parameters @ parameters / 2, shares / totals
 
     parameters = np.zeros(n_parameters)
     loss, shares = assess(parameters)
     for _ in range(_MOST_STEPS):
-        means = np.einsum("rc,rcp->rp", shares, design)
-        second_moment = (flat.T * (shares * weights[:, None]).ravel()) @ flat
-        curvature = second_moment - (means.T * weights) @ means + penalty
-        gradient = ((shares - labels) * weights[:, None]).ravel() @ flat + penalty @ parameters
+        means = (design * shares).sum(1)
+        expected = (shares * weights).ravel()
+        curvature = (flat * expected) @ flat.T - (means * weights) @ means.T + penalty
+        gradient = flat @ (expected - wanted) + _PENALTY * parameters
         step = np.linalg.solve(curvature, gradient)
         if gradient @ step < 1e-12:
             return parameters - step, curvature

@@ -10,6 +10,7 @@ from eigenbrain.models.outcomes import Classes, expected_stage
 from eigenbrain.study.metrics import decisions
 from eigenbrain.study.metrics.calibration import SCALES, class_calibration, decision_curve
 from eigenbrain.study.metrics.correlations import rank_correlation
+from eigenbrain.study.metrics.decisions import Confusion, confusion_of
 from eigenbrain.study.metrics.held_out import HeldOut, Measured
 from eigenbrain.study.metrics.intervals import Bounded, Scale, with_intervals
 from eigenbrain.study.metrics.ranking import auc_draws, class_auc, pair_auc
@@ -58,43 +59,43 @@ def _brier_draws(held_out: HeldOut) -> Array:
     return held_out.mean(((held_out.estimates - truth) ** 2).sum(2) / 2)
 
 
-def _draws_by_class(held_out: HeldOut, tables: Array) -> dict[str, Array]:
+def _draws_by_class(held_out: HeldOut, tables: Confusion) -> dict[str, Array]:
     """Classes x repeats x weightings, for the metrics that set one class against the rest."""
-    if len(tables) == 2:
+    n_classes = len(tables.by_repeat)
+    if n_classes == 2:
         aucs = [auc_draws(held_out)] * 2
     else:
-        aucs = [class_auc(held_out, label) for label in range(len(tables))]
+        aucs = [class_auc(held_out, label) for label in range(n_classes)]
     return {
         "auc": np.array(aucs),
-        "sensitivity": decisions.draws_of(decisions.sensitivities, tables),
-        "specificity": decisions.draws_of(decisions.specificities, tables),
-        "f1": decisions.draws_of(decisions.f1_scores, tables),
+        "sensitivity": tables.draws(decisions.sensitivities),
+        "specificity": tables.draws(decisions.specificities),
+        "f1": tables.draws(decisions.f1_scores),
     }
 
 
 def _overall_draws(
-    held_out: HeldOut, outcome: Classes, tables: Array, by_class: dict[str, Array]
+    held_out: HeldOut, outcome: Classes, tables: Confusion, by_class: dict[str, Array]
 ) -> dict[str, Array]:
     draws = {
-        "auc": mean_present(by_class["auc"], otherwise=np.nan),
+        "auc": by_class["auc"][0],
         "balanced_accuracy": by_class["sensitivity"].mean(0),
-        "accuracy": decisions.accuracy(tables),
+        "accuracy": tables.draws(decisions.accuracy),
     }
     if outcome.positive is None:
+        draws["auc"] = mean_present(by_class["auc"], otherwise=np.nan)
         draws["f1"] = mean_present(by_class["f1"], otherwise=np.nan)
     else:
         draws |= {name: values[outcome.positive] for name, values in by_class.items()}
     draws["brier"] = _brier_draws(held_out.in_population())
     if outcome.kind == "ordered" and np.ptp(held_out.observed) > 0:
         draws["spearman"] = rank_correlation(held_out, expected_stage(held_out.scores), held_out.observed)
-        draws["kappa"] = decisions.draws_of(decisions.weighted_kappa, tables)
+        draws["kappa"] = tables.draws(decisions.weighted_kappa)
     return draws
 
 
-def _predictive_draws(held_out: HeldOut, tables: Array, positive: int) -> dict[str, Array]:
-    if held_out.class_weights is not None:
-        tables = tables * held_out.class_weights[:, None, None, None]
-    values = decisions.draws_of(decisions.predictive_values, tables)
+def _predictive_draws(held_out: HeldOut, tables: Confusion, positive: int) -> dict[str, Array]:
+    values = tables.weighted(held_out.class_weights).draws(decisions.predictive_values)
     return {"ppv": values[positive], "npv": values[1 - positive]}
 
 
@@ -133,8 +134,8 @@ def use_of_classes(held_out: HeldOut, outcome: Classes) -> dict[str, Any]:
 
 def measure_classes(held_out: HeldOut, outcome: Classes) -> Measured:
     """All metrics. One that cannot be computed is left out."""
-    tables = decisions.confusion_tables(held_out, outcome)
-    confusion = tables[..., 0].mean(2).round(9)
+    tables = confusion_of(held_out, outcome)
+    confusion = tables.by_weighting[..., 0].round(9)
     # A subgroup can hold some of a person's rows, who then still counts as one.
     sizes = np.bincount(held_out.observed, held_out.weights[:, 0] * held_out.is_scored, len(outcome.names))
     sizes = np.ceil(sizes - 1e-6).astype(int)

@@ -1,11 +1,12 @@
 """The confusion table, and the metrics that follow from it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
 
-from eigenbrain.arrays import Array, divide
+from eigenbrain.arrays import Array, divide, mean_present
 from eigenbrain.models.outcomes import Classes
 from eigenbrain.study.metrics.held_out import HeldOut
 
@@ -79,42 +80,55 @@ def _threshold_effect(probabilities: Array, observed: Array, weights: Array, out
     return effect
 
 
-def _soft_tables(held_out: HeldOut, is_true: Array) -> Array:
-    """True class x predicted class x repeats, with the subjects near a boundary shared between its sides."""
+def _soft_calls(held_out: HeldOut, is_true: Array) -> Array:
+    """Classes x repeats x rows, with the subjects near a boundary shared between its sides."""
     logs = np.log(held_out.estimates.clip(_LEAST_PROBABILITY))
     logs -= logs.mean(2, keepdims=True)
     centres = divide(is_true @ logs.mean(0), is_true.sum(1, keepdims=True))
     spread = np.sqrt(2 * ((logs - centres[held_out.observed]) ** 2).sum(2).mean() / (len(is_true) - 1))
-    shares = softmax(divide(logs, _SOFTNESS * spread), axis=2)
-    return np.asarray(np.einsum("tn,rnc->tcr", is_true * held_out.weights[:, 0], shares))
+    return np.asarray(softmax(divide(np.moveaxis(logs, 2, 0), _SOFTNESS * spread), axis=0))
 
 
-def confusion_tables(held_out: HeldOut, outcome: Classes) -> Array:
-    """Persons by true class x predicted class x repeats x weightings. The mean over repeats is exact."""
+@dataclass(frozen=True)
+class Confusion:
+    """Persons by true class x predicted class, and then by the last axis of each table."""
+
+    #: For each weighting, the mean over repeats.
+    by_weighting: Array
+    #: For each repeat, with every person counted once.
+    by_repeat: Array
+
+    def draws(self, metric: Callable[[Array], Array]) -> Array:
+        """The draws of a metric below. Their mean over repeats is the figure of the repeats' mean table."""
+        by_repeat = metric(self.by_repeat)
+        changes = np.nan_to_num(by_repeat - mean_present(by_repeat, axis=-1)[..., None])
+        return np.asarray(metric(self.by_weighting)[..., None, :] + changes[..., None])
+
+    def weighted(self, class_weights: Array | None) -> "Confusion":
+        """The tables of a population with another mix of classes."""
+        if class_weights is None:
+            return self
+        factors = class_weights[:, None, None]
+        return Confusion(self.by_weighting * factors, self.by_repeat * factors)
+
+
+def confusion_of(held_out: HeldOut, outcome: Classes) -> Confusion:
+    """The tables of a model's calls."""
     classes = np.arange(len(outcome.names))
     is_true = held_out.observed == classes[:, None]
     is_called = held_out.guesses[..., 0] == classes[:, None, None]
-    cells = is_true[:, None, None] & is_called
-    tables = cells.reshape(-1, len(held_out.observed)) @ held_out.weights
-    tables = tables.reshape(*cells.shape[:3], -1)
-    if not held_out.is_tested.all():
-        return np.asarray(tables)
-    if outcome.threshold is None and len(held_out.scores) > 1:
+    cells = is_true[:, None] * is_called.mean(1)
+    by_weighting = (cells.reshape(-1, cells.shape[2]) @ held_out.weights).reshape(*cells.shape[:2], -1)
+    calls = is_called
+    if held_out.is_tested.all() and outcome.threshold is None:
         # Subjects near the boundary flip between repeats. That averages out, and is no variance of training.
-        soft = _soft_tables(held_out, is_true)
-        tables = tables.mean(2, keepdims=True) + (soft - soft.mean(2, keepdims=True))[..., None]
-    if held_out.trains_on_itself:
-        for repeat, probabilities in enumerate(held_out.estimates):
-            tables[:, :, repeat] += _threshold_effect(
-                probabilities, held_out.observed, held_out.weights, outcome
-            )
-    return np.asarray(tables)
-
-
-def draws_of(metric: Callable[[Array], Array], tables: Array) -> Array:
-    """The draws of a metric below. Their mean over repeats is the figure of the repeats' mean table."""
-    by_repeat = metric(tables)
-    return np.asarray(by_repeat - by_repeat.mean(-2, keepdims=True) + metric(tables.mean(2, keepdims=True)))
+        calls = _soft_calls(held_out, is_true)
+    by_repeat = np.einsum("tn,crn->tcr", is_true * held_out.weights[:, 0], calls)
+    if held_out.is_tested.all() and held_out.trains_on_itself:
+        for probabilities in held_out.estimates:
+            effect = _threshold_effect(probabilities, held_out.observed, held_out.weights, outcome)
+            by_weighting += effect / len(held_out.estimates)
+    return Confusion(by_weighting, by_repeat)
 
 
 def _right(tables: Array) -> Array:

@@ -5,10 +5,12 @@ import re
 from dataclasses import fields
 
 import pytest
+import typer
 from helpers import ROOT, regional_files
 
 import eigenbrain
 from eigenbrain import Cohort, InputError, evaluate, simulate, spectral, train
+from eigenbrain.cli import app
 from eigenbrain.cli.options import OPTIONS
 from eigenbrain.options.declaration import declared
 from eigenbrain.options.inputs import InputOptions
@@ -54,12 +56,9 @@ def test_python_callers_read_each_flag_as_its_keyword(name):
 
 
 def test_messages_name_only_options_that_exist():
-    known = {option.flag or flag(name) for name, option in OPTIONS.items()} | {
-        "--out",
-        "--no-report",
-        "--title",
-        "--version",
-    }
+    command = typer.main.get_command(app)
+    parameters = [each for holder in (command, *command.commands.values()) for each in holder.params]
+    known = {flag for each in parameters for flag in (*each.opts, *each.secondary_opts)}
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
     assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]*[a-z]\b", source)) <= known
 

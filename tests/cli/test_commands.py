@@ -150,8 +150,9 @@ def test_extracted_features_give_the_same_predictions(run, tmp_path, scan_files,
         np.save(tmp_path / "sub-00_again.npy", np.load(tmp_path / "sub-00.npy")[5:])
         words = [*words[:2], tmp_path / "{id}*.npy", "--person", "participant_id"]
     command = shlex.split(run("extract", *words, "--out", tmp_path / "x").splitlines()[-1])
-    run(*command[1:], *QUICK, "--model", "auto", "--out", tmp_path / "a")
-    run("evaluate", *words, *QUICK, "--model", "auto", "--out", tmp_path / "b")
+    model = "glrt" if form == "scans" else "auto"  # On scans, auto reads voxels, which a table lacks.
+    run(*command[1:], *QUICK, "--model", model, "--out", tmp_path / "a")
+    run("evaluate", *words, *QUICK, "--model", model, "--out", tmp_path / "b")
     pd.testing.assert_frame_equal(*(read_tsv(tmp_path / out / "predictions.tsv") for out in "ab"))
 
 

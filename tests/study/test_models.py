@@ -72,6 +72,7 @@ def test_a_file_holds_no_id_and_subjects_only_for_kernels(tmp_path, name, kept):
     with zipfile.ZipFile(tmp_path / "model") as archive:
         assert not any(b"secret" in archive.read(part) for part in archive.namelist())
         shapes = [np.load(archive.open(part)).shape for part in archive.namelist() if part.endswith(".npy")]
+    shapes.remove((31, 32))  # The fingerprints.
     assert any(31 in shape for shape in shapes) == bool(kept)
 
 

@@ -121,7 +121,7 @@ def memory(data):
             _beside_release(f"`{name}`, 100,000 connectomes of 10 regions", stack.stat().st_size, words_for)
     with scratch_folder() as folder:
         made = simulate_series(100, 500, frames=200)
-        cohort = write_arrays(folder, "--timeseries", made.data, made.labels)
+        cohort = [*write_arrays(folder, "--timeseries", made.data, made.labels), "--time-axis", "rows"]
         _beside_release(
             "`predict`, 100 series of 500 regions", 100 * 500 * 200 * 8, partial(_prediction_words, cohort)
         )

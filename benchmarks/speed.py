@@ -59,7 +59,7 @@ def wide_table(data, scratch):
 
 def wide_series(data, scratch):
     made = simulate_series(100, 500, frames=200, effect=3.0)
-    cohort = write_arrays(scratch, "--timeseries", made.data, made.labels)
+    cohort = [*write_arrays(scratch, "--timeseries", made.data, made.labels), "--time-axis", "rows"]
     return *beside_release([*cohort, *SIMULATED_OUTCOME], scratch), both_aucs
 
 

@@ -65,11 +65,16 @@ class _Search:
         self.duals = np.zeros((n_outcomes, n_columns, len(split.train)))
         self.leave_outs: dict[float, LeaveOut] = {}
 
-    def _least_errors(self, duals: Array, inverse: Array) -> Array:
-        """A cheap lower bound on the held-out errors: a row has more leverage in a fold than in all."""
+    def _least_errors(self, duals: Array, penalty: float, inverse: Array, of_others: Array) -> Array:
+        """A cheap lower bound on the held-out errors.
+
+        No eigenvalue of H is above ``1 / penalty``, which bounds the diagonal that residuals are divided by.
+        No eigenvalue of a person's block is above its trace.
+        """
         train = self.split.train
+        ceilings = inverse.diagonal() - penalty * np.einsum("sn,sn->n", of_others, of_others)
         weights = np.zeros(len(inverse))
-        weights[train] = self.persons.weights / self.persons.totals(inverse.diagonal()[train]) ** 2
+        weights[train] = self.persons.weights / self.persons.totals(ceilings[train]) ** 2
         return squared_errors(duals, weights, self.outcomes.completion)
 
     def _leave_out(self, inverse: Array, factor: Array, of_others: Array) -> LeaveOut:
@@ -91,7 +96,7 @@ class _Search:
         duals = np.tensordot(misses, of_others, 1)
         np.subtract(cohort_duals, duals, out=duals)
 
-        contenders = np.flatnonzero(self._least_errors(duals, inverse) < self.errors)
+        contenders = np.flatnonzero(self._least_errors(duals, penalty, inverse, of_others) < self.errors)
         if not contenders.size:
             return
         duals = duals[contenders].take(self.split.train, axis=-1)

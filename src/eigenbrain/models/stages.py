@@ -25,7 +25,7 @@ from eigenbrain.models.members import Embedding, Member, Outcomes, Scorer, Solve
 from eigenbrain.models.outcomes import Outcome
 from eigenbrain.models.probes import with_probes
 from eigenbrain.models.targets import Targets
-from eigenbrain.runtime import blas_threads, worker_count
+from eigenbrain.runtime import blas_threads, core_count
 from eigenbrain.storage.records import record
 
 #: From this many subjects, decompositions are large: they get every core, and run one at a time.
@@ -152,7 +152,7 @@ class StagedEstimator(Face, BaseEstimator):  # type: ignore[misc]
             raise InputError("X and y differ in length", "Give one of each for every subject.")
         rows = np.arange(embedding.n_subjects)
         split = embedding.split(train=rows, test=rows[:0], persons=targets.persons, confounds=confounds)
-        with blas_threads(worker_count(-1) if len(rows) >= LARGE_COHORT else 1):
+        with blas_threads(core_count() if len(rows) >= LARGE_COHORT else 1):
             learnt = self.learn(self.prepare(embedding, split), outcome=outcome, targets=targets, split=split)
             regional_fits = {name: learnt.fits[name] for name in self._regional_members(list(learnt.fits))}
             regional = None

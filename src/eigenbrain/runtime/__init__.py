@@ -2,7 +2,7 @@
 
 from eigenbrain.runtime.cache import Arrays
 from eigenbrain.runtime.context import Progress, running
-from eigenbrain.runtime.parallel import blas_threads, cached_map, parallel_map, worker_count
+from eigenbrain.runtime.parallel import blas_threads, cached_map, core_count, parallel_map, worker_count
 from eigenbrain.runtime.sharing import shared
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "Progress",
     "blas_threads",
     "cached_map",
+    "core_count",
     "parallel_map",
     "running",
     "shared",

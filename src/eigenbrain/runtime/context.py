@@ -35,9 +35,9 @@ class Runtime:
 _current: ContextVar[Runtime | None] = ContextVar("runtime", default=None)
 
 
-def current() -> Runtime:
+def current(otherwise: Runtime | None = None) -> Runtime:
     """The settings of the innermost block."""
-    return _current.get() or Runtime()
+    return _current.get() or otherwise or Runtime()
 
 
 @contextmanager
@@ -120,7 +120,7 @@ def running(
     """
     if jobs is not None and (jobs == 0 or not isinstance(jobs, Integral)):
         raise InputError(f"--jobs cannot be {jobs!r}", "Give a number of cores, or -1 for all.")
-    outer = _current.get() or Runtime(jobs=-1)
+    outer = current(otherwise=Runtime(jobs=-1))
     store = outer.cache or MemoryCache()
     if cache:
         store = FolderCache(Path(cache))

@@ -24,6 +24,11 @@ def worker_count(jobs: int | None = None) -> int:
     return max(1, int(joblib.effective_n_jobs(jobs)))
 
 
+def core_count() -> int:
+    """How many of this machine's cores one large task may use: all, unless ``running`` limits them."""
+    return min(worker_count(current(otherwise=Runtime(jobs=-1)).jobs), int(joblib.cpu_count()))
+
+
 @cache
 def _thread_pools() -> Any:
     import scipy.linalg  # noqa: F401  SciPy brings a BLAS of its own, which must be loaded to be found.

@@ -31,8 +31,14 @@ def tamed_strengths(matrices: Array, kind: str) -> Array:
     return np.multiply(np.sign(strengths), np.log1p(sizes / geometric_means[:, None, None]))
 
 
+def _off_diagonal(values: Array, vectors: Array) -> Array:
+    """The upper triangle of ``from_spectrum``. A shift leaves it as it is, and makes it a cheaper square."""
+    roots = vectors * np.sqrt(values - values.min(-1, keepdims=True))[..., None, :]
+    return upper_triangle(roots @ roots.mT)
+
+
 def _triangles(spectra: Spectra, matrices: Array) -> list[Array]:
-    return [upper_triangle(from_spectrum(values, vectors)) for values, vectors in spectra(matrices)]
+    return [_off_diagonal(values, vectors) for values, vectors in spectra(matrices)]
 
 
 def function_views(matrices: Array, spectra: Spectra, names: Sequence[str], jobs: int | None) -> Views:

@@ -132,5 +132,5 @@ def two_empty_inputs(generator, n_persons):
 def run(make, n_persons, seed, **options):
     """Evaluate the study that one of the functions above makes."""
     data, columns, stated = make(np.random.default_rng(seed), n_persons)
-    options = {"label": "y", "positive": 1, "models": "auto"} | stated | options
+    options = {"label": "y", "positive": 1, "models": "auto", "person": "participant_id"} | stated | options
     return evaluate(Cohort.from_arrays(data, columns), seed=seed, jobs=1, **options)

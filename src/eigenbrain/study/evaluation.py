@@ -16,6 +16,7 @@ from eigenbrain.study.learning_curve import N_PARTS, smaller_folds
 from eigenbrain.study.metrics.held_out import HeldOut
 from eigenbrain.study.metrics.intervals import estimate_of
 from eigenbrain.study.metrics.tables import metric_table
+from eigenbrain.study.metrics.weightings import Weightings
 from eigenbrain.study.splits import Folds, Scheme, parse_cv
 from eigenbrain.study.units import bootstrap_weights, permutations
 
@@ -42,7 +43,7 @@ class Study:
     runs: dict[str, Run]
     notes: list[str]
     #: Each row's weight in the estimate, and then in each bootstrap sample.
-    weights: Array
+    weights: Weightings
     #: Each tested model's statistic for the true outcome, and under every permutation of it.
     true_values: dict[str, float] = field(default_factory=dict)
     null_values: dict[str, Array] = field(default_factory=dict)

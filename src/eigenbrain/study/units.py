@@ -5,12 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenbrain.arrays import Array, codes
+from eigenbrain.arrays import Array, chunks, codes
 from eigenbrain.models.folds import strata_held
 from eigenbrain.study.design import Design
 from eigenbrain.study.metrics.held_out import HeldOut
+from eigenbrain.study.metrics.weightings import Weightings
 
 DRAWS = 1000
+_DRAWS_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -36,21 +38,22 @@ class Units:
     def persons(self) -> Array:
         return codes(self.row_persons[self.first_row])
 
-    def bootstrap(self, seed: int) -> Array:
+    def bootstrap(self, seed: int) -> Weightings:
         """Rows x (1 + DRAWS) weights: everyone once, then persons drawn with replacement within class.
 
         A unit's rows share its weight. Averaging their scores instead would flatter a single scan.
         """
         generator = np.random.default_rng([seed, 1, 1])
         held = strata_held(self.labels, self.persons)
-        strata, counts = (
-            np.unique(held, axis=0, return_inverse=True)[1].ravel(),
-            np.ones((len(held), 1 + DRAWS)),
-        )
+        strata = np.unique(held, axis=0, return_inverse=True)[1].ravel()
+        counts = np.ones((len(held), 1 + DRAWS), dtype=np.uint8)
         for stratum in range(strata.max() + 1):
-            size = int((strata == stratum).sum())
-            counts[strata == stratum, 1:] = generator.multinomial(size, np.full(size, 1 / size), DRAWS).T
-        return np.asarray((counts[self.persons] / np.bincount(self.of_row)[:, None])[self.of_row])
+            members = np.flatnonzero(strata == stratum)
+            chances = np.full(len(members), 1 / len(members))
+            for draws in chunks(DRAWS, _DRAWS_AT_ONCE):
+                drawn = generator.multinomial(len(members), chances, draws.stop - draws.start)
+                counts[members, 1 + draws.start : 1 + draws.stop] = drawn.T
+        return Weightings(counts[self.persons[self.of_row]], 1 / np.bincount(self.of_row)[self.of_row])
 
     def permutations(self, count: int, sites: Array | None, seed: int) -> Array:
         """Count x rows labels. Whole persons swap, with others of their site and number of units."""
@@ -65,7 +68,7 @@ class Units:
         return shuffled[:, self.of_row]
 
 
-def bootstrap_weights(design: Design) -> Array:
+def bootstrap_weights(design: Design) -> Weightings:
     """Rows x (1 + DRAWS) weights. Without classes, persons are drawn from the whole cohort."""
     targets = design.targets
     classes = targets.values if design.counts else np.zeros(len(targets.values), dtype=np.intp)

@@ -47,8 +47,8 @@ def _main_figure(model: str, outcome: Outcome, metrics: dict[str, Any], n_person
 def _pairs(outcome: Outcome, metrics: dict[str, Any]) -> list[str]:
     if not (isinstance(outcome, Classes) and "pairwise_auc" in metrics and beats_chance(outcome, metrics)):
         return []
-    told = []
-    confused = []
+    told: list[str] = []
+    confused: list[str] = []
     for first, second in combinations(outcome.names, 2):
         name = pair_name(first, second)
         if name in metrics["pairwise_auc"]:

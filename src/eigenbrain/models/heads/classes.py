@@ -51,7 +51,7 @@ class ClassHead(Head):
 
     def guesses(self, evidence: Array) -> Array:
         if self.threshold is None:
-            return self.decisions(evidence).argmax(1, keepdims=True).astype(np.float64)
+            return np.asarray(self.decisions(evidence).argmax(1, keepdims=True), dtype=np.float64)
         return (self.estimates(evidence)[:, 1:] > self.threshold).astype(np.float64)
 
     def scores(self, evidence: Array) -> Array:

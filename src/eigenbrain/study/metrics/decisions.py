@@ -6,16 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from eigenbrain.arrays import Array, divide, mean_present
+from eigenbrain.arrays import Array, chunks, divide, mean_present
 from eigenbrain.models.outcomes import Classes
 from eigenbrain.study.metrics.held_out import HeldOut
+from eigenbrain.study.metrics.weightings import Weightings
 
 _LEAST_PROBABILITY = 1e-12
 #: The width of a soft boundary, in standard deviations of the log odds within a class.
 _SOFTNESS = 0.3
+_WEIGHTINGS_AT_ONCE = 256
 
 
-def _calibration_changes(probabilities: Array, observed: Array, weights: Array) -> tuple[Array, Array]:
+def _calibration_changes(
+    probabilities: Array, observed: Array, weights: Array | Weightings
+) -> tuple[Array, Array]:
     """How a calibration's slope and its offset for each class would change under each weighting.
 
     This is one Newton step of a softmax regression on the log probabilities.
@@ -31,7 +35,7 @@ def _calibration_changes(probabilities: Array, observed: Array, weights: Array) 
     return changes[0], changes[1:]
 
 
-def _recalibration_effect(probabilities: Array, observed: Array, weights: Array) -> Array:
+def _recalibration_effect(probabilities: Array, observed: Array, weights: Array | Weightings) -> Array:
     """How one repeat's confusion table changes when each bootstrap sample sets its own thresholds.
 
     A sample with milder patients would have lowered the threshold too, which evens out sensitivity and
@@ -47,26 +51,34 @@ def _recalibration_effect(probabilities: Array, observed: Array, weights: Array)
     effect = np.zeros((n_classes, n_classes, weights.shape[1]))
     for label in range(n_classes):
         rows = np.flatnonzero(can_change & (observed == label))
-        called = (logs[rows, None] + offsets.T).argmax(2)
-        for other in range(n_classes):
-            effect[label, other] = weights[rows, 0] @ (called == other)
+        row_weights = weights[rows, 0]
+        for weightings in chunks(weights.shape[1], _WEIGHTINGS_AT_ONCE):
+            called = (logs[rows, None] + offsets.T[weightings]).argmax(2)
+            for other in range(n_classes):
+                effect[label, other, weightings] = row_weights @ (called == other)
     return effect - effect[..., :1]
 
 
-def _aim_effect(probabilities: Array, is_aimed: Array, weights: Array, share: float) -> Array:
+def _aim_effect(probabilities: Array, is_aimed: Array, weights: Array | Weightings, share: float) -> Array:
     """How many more of the other class are called the aimed one, when each sample meets the aim anew.
 
     ``probabilities`` are those of the aimed class. That class keeps its plain sampling error, which is how
     far the final model may miss the aim.
     """
     order = np.argsort(-probabilities)
-    aimed_above = (weights[order] * is_aimed[order, None]).cumsum(0)
-    n_called = (aimed_above < share * aimed_above[-1]).sum(0)
-    others_above = (weights[order, 0] * ~is_aimed[order]).cumsum()
+    aimed = order[is_aimed[order]]
+    counts = []
+    for weightings in chunks(weights.shape[1], _WEIGHTINGS_AT_ONCE):
+        aimed_above = weights[aimed, weightings].cumsum(0)
+        counts.append((aimed_above < share * aimed_above[-1]).sum(0))
+    n_called = np.concatenate(counts)
+    others_above = (weights[order, 0] * ~is_aimed[order]).cumsum()[is_aimed[order]]
     return np.asarray(others_above[n_called] - others_above[n_called[0]])
 
 
-def _threshold_effect(probabilities: Array, observed: Array, weights: Array, outcome: Classes) -> Array:
+def _threshold_effect(
+    probabilities: Array, observed: Array, weights: Array | Weightings, outcome: Classes
+) -> Array:
     """How one repeat's confusion table changes when each bootstrap sample sets its own thresholds."""
     threshold = outcome.threshold
     if threshold is None and outcome.prevalence is None:

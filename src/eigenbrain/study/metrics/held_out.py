@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array, divide
+from eigenbrain.study.metrics.weightings import Weightings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +29,7 @@ class HeldOut:
     #: Repeats x rows: the sets within which AUC compares scores.
     groups: Array
     #: Rows x weightings.
-    weights: Array
+    weights: Array | Weightings
     #: How many folds a repeat has.
     n_folds: int
     #: Whether the groups are held-out sites, so that correlations too are taken within them.

@@ -17,7 +17,7 @@ from eigenbrain.features.conditioning import Conditioner, fit_conditioner
 from eigenbrain.features.standardising import standardised
 from eigenbrain.models.members import Embedding, Scorer, Split
 from eigenbrain.models.scorers import LinearScorer, RadialScorer, SumScorer
-from eigenbrain.runtime import lapack
+from eigenbrain.spectral import lapack
 from eigenbrain.spectral.fourier import fix_signs
 
 #: From weights, with a column for each score, and intercepts to the same function of new subjects.

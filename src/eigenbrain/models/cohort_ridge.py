@@ -13,7 +13,7 @@ from eigenbrain.arrays import Array
 from eigenbrain.models.leave_out import LeaveOut, Persons, squared_errors
 from eigenbrain.models.members import Outcomes, Solved, Split
 from eigenbrain.models.ridge import PENALTIES, fixed_penalties
-from eigenbrain.runtime import lapack
+from eigenbrain.spectral import lapack
 
 #: The cancellation loses digits where a training set has less than this share of the cohort's variance,
 _LEAST_VARIANCE = 1e-2

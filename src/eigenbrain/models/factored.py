@@ -12,7 +12,7 @@ from eigenbrain.arrays import Array
 from eigenbrain.models.bases import Basis, Conditioned, conditioned, linear_basis
 from eigenbrain.models.members import Embedding, Scorer, Split
 from eigenbrain.models.scorers import LinearScorer
-from eigenbrain.runtime import lapack
+from eigenbrain.spectral import lapack
 
 _RANK_TOLERANCE = 1e-10
 _LEADING_AXES = 32

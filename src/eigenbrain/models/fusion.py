@@ -207,6 +207,9 @@ def through_stacks(
     ``finish`` turns a head and its evidence into what is wanted of those rows, such as probabilities.
     """
     known = is_complete(evidence, axis=2)
+    if known.all():
+        head = head_for(tuple(range(known.shape[1])))
+        return finish(head, head.evidence(evidence))
     patterns, pattern_of_row = np.unique(known, axis=0, return_inverse=True)
     pieces = []
     for number, pattern in enumerate(patterns):

@@ -1,4 +1,4 @@
-"""Cholesky factors and their uses, in calls that let other threads run.
+"""Products and Cholesky factors of symmetric matrices, in calls that let other threads run.
 
 SciPy's wrappers of these routines hold the interpreter lock, so folds could not run side by side on them,
 and NumPy has none that exploits a triangle. These are SciPy's own routines, called through ctypes.
@@ -14,6 +14,9 @@ from scipy.linalg import cython_blas, cython_lapack
 
 from eigenbrain.arrays import Array, chunks
 
+_Argument = Array | bytes | int | float
+#: By the first letter of a routine's name.
+_PRECISIONS = {"s": "float32", "d": "float64"}
 _ROWS_AT_ONCE = 128
 
 
@@ -27,23 +30,43 @@ def _routine(library: Any, name: str) -> Any:
     return ctypes.CFUNCTYPE(None)(get_address(capsule, get_name(capsule)))
 
 
-def _pointer(argument: Array | bytes | int | float) -> Any:
+def _pointer(argument: _Argument, precision: str) -> Any:
     if isinstance(argument, bytes):
         return argument
     if isinstance(argument, int):
         return ctypes.byref(ctypes.c_int(argument))
     if isinstance(argument, float):
-        return ctypes.byref(ctypes.c_double(argument))
-    if not (argument.flags.carray and argument.dtype in (np.float64, np.intc)):
-        raise TypeError("LAPACK needs writable, contiguous arrays of doubles.")
+        return ctypes.byref(ctypes.c_double(argument))  # No routine here takes a single-precision number.
+    if not (argument.flags.carray and argument.dtype in (precision, np.intc)):
+        raise TypeError(f"LAPACK needs writable, contiguous arrays of {precision}.")
     return ctypes.c_void_p(argument.ctypes.data)
 
 
-def _lapack(name: str, *arguments: Array | bytes | int | float) -> int:
+def _call(library: Any, name: str, *arguments: _Argument) -> None:
+    precision = _PRECISIONS[name[0]]
+    _routine(library, name)(*(_pointer(argument, precision) for argument in arguments))
+
+
+def _lapack(name: str, *arguments: _Argument) -> int:
     """Call a routine, and return its status."""
     status = np.zeros(1, dtype=np.intc)
-    _routine(cython_lapack, name)(*map(_pointer, (*arguments, status)))
+    _call(cython_lapack, name, *arguments, status)
     return int(status[0])
+
+
+def symmetric_product(matrix: Array, vector: Array) -> Array:
+    """``matrix @ vector``, which reads one triangle only."""
+    size = len(matrix)
+    product = np.zeros(size)
+    _call(
+        cython_blas, "dsymv", b"U", size, 1.0, matrix, size, vector.reshape(size).copy(), 1, 0.0, product, 1
+    )
+    return product
+
+
+def is_definite(matrix: Array) -> bool:
+    """Whether a symmetric matrix in single precision is positive definite. It is overwritten."""
+    return not _lapack("spotrf", b"U", len(matrix), matrix, len(matrix))
 
 
 def factorise(matrix: Array) -> Array:
@@ -74,7 +97,7 @@ def solve_lower(factor: Array, columns: Array) -> Array:
     """Overwrite each column x with ``L⁻¹ x``, for the L of ``factorise``."""
     size, n_columns = columns.shape
     arguments = (b"R", b"U", b"N", b"N", n_columns, size, 1.0, factor, size, columns, n_columns)
-    _routine(cython_blas, "dtrsm")(*map(_pointer, arguments))
+    _call(cython_blas, "dtrsm", *arguments)
     return columns
 
 

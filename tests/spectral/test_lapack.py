@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eigenbrain.runtime import lapack
+from eigenbrain.spectral import lapack
 
 
 @pytest.mark.parametrize("size", [1, 7, 300])
@@ -14,6 +14,9 @@ def test_factors_solve_and_invert_as_numpy_does(size):
     assert np.allclose(np.tril(factor), np.linalg.cholesky(matrix))
     assert np.allclose(np.tril(factor) @ lapack.solve_lower(factor, columns.copy()), columns)
     assert np.allclose(lapack.solve_factored(factor, columns.T.copy()) @ matrix, columns.T)
+    assert np.allclose(lapack.symmetric_product(matrix, columns[:, 0]), matrix @ columns[:, 0])
+    assert lapack.is_definite(np.float32(matrix + np.eye(size)))
+    assert not lapack.is_definite(np.float32(matrix - matrix[-1, -1] * 1.1 * np.eye(size)))
     assert np.allclose(lapack.invert(matrix.copy()) @ matrix, np.eye(size))
 
 

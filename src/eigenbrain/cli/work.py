@@ -80,4 +80,6 @@ class Request:
         findings = Findings()
         self.check_sheet(findings)
         findings.raise_problems()
-        return self.read()
+        cohort = read_cohort(self.source, findings, for_study=True)
+        findings.raise_problems()
+        return cohort

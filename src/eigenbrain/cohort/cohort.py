@@ -132,13 +132,11 @@ class Cohort:
         """
         source = make_source(participants, locals())
         findings = Findings()
-        with running():
-            gathered = gather_files(source, findings, _descriptions(like))
         # What is only suspected waits for evaluate or train, which may yet be told who is one person.
-        with findings.collecting():
-            require_no_repeats(gathered.sheet, gathered.inputs, person, findings)
+        with running():
+            cohort = read_cohort(source, findings, _descriptions(like), for_study=True)
         findings.raise_problems()
-        return _assemble(gathered, source, findings)
+        return cohort
 
     @classmethod
     def from_arrays(
@@ -352,11 +350,16 @@ def read_cohort(
     findings: Findings,
     like: Mapping[str, Description] | None = None,
     rows: Collection[int] | None = None,
+    *,
+    for_study: bool = False,
 ) -> Cohort:
-    """Those of all rows, or of some ``rows``, that can be read. Problems go to ``findings``."""
+    """Those of all rows, or of some ``rows``, that can be read. Problems go to ``findings``.
+
+    A study looks for undeclared repeats itself, so ``for_study`` refuses only those that are certain.
+    """
     gathered = gather_files(source, findings, like, rows)
     # New subjects are scored one by one, so that nothing can leak between them.
-    check_persons = find_persons if like is None else require_no_repeats
+    check_persons = find_persons if like is None and not for_study else require_no_repeats
     with findings.collecting():
         check_persons(gathered.sheet, gathered.inputs, source.person, findings)
     return _assemble(gathered, source, findings)

@@ -17,6 +17,7 @@ _BY_CHANCE = 1e-4
 _FEWEST_SCANS = 8
 _NEIGHBOURS = 10
 _PROBES = 200
+_TILE = 512
 #: A near copy is at most this share of the way to a scan's other neighbours.
 _LARGEST_SHARE = 0.5
 _FULLEST = 0.8
@@ -78,8 +79,11 @@ def _squared_distances(some: Array, points: Array) -> Array:
 
 def _neighbour_distances(points: Array, rows: Array, ranks: list[int]) -> Array:
     """How far some rows are from their neighbours of these ranks: shape (n_rows, n_ranks)."""
-    squares = np.partition(_squared_distances(points[rows], points), ranks, axis=1)[:, ranks]
-    return np.asarray(np.sqrt(squares.clip(1e-12)))
+    squares = [
+        np.partition(_squared_distances(points[rows[some]], points), ranks, axis=1)[:, ranks]
+        for some in chunks(len(rows), 32)
+    ]
+    return np.asarray(np.sqrt(np.vstack(squares).clip(1e-12)))
 
 
 def _standardised_points(values: Array) -> tuple[Array, Array]:
@@ -90,6 +94,22 @@ def _standardised_points(values: Array) -> tuple[Array, Array]:
     rows = np.flatnonzero(n_filled > _FULLEST * np.median(n_filled))
     z_scores = (sample - np.nanmean(sample, axis=0)) / np.nanstd(sample, axis=0)
     return rows, np.nan_to_num(z_scores[rows])
+
+
+def _with_earlier_within(points: Array, radius: float) -> Array:
+    """The rows that may have an earlier row within a radius. It screens in single precision, tile by tile."""
+    lengths = (points**2).sum(1) * (1 - 1e-4)  # So that round-off cannot hide a pair.
+    ones = np.ones(len(points))
+    left = np.column_stack([points, lengths, ones]).astype(np.float32)
+    right = np.column_stack([-2 * points, ones, lengths]).astype(np.float32)
+    nearest = np.full(len(points), np.inf, dtype=np.float32)
+    for block in chunks(len(points), _TILE):
+        for earlier in chunks(block.stop, _TILE):
+            squares = right[earlier] @ left[block].T
+            if earlier == block:
+                squares[np.tri(len(squares), dtype=bool)] = np.inf
+            np.minimum(nearest[block], squares.min(0), out=nearest[block])
+    return np.flatnonzero(nearest < radius**2)
 
 
 def near_copies(values: Array, least_share: float = 0.0) -> dict[Pair, float]:
@@ -113,17 +133,14 @@ def near_copies(values: Array, least_share: float = 0.0) -> dict[Pair, float]:
     radius = share * np.median(near)
     flat = values.reshape(len(values), -1)
     pairs = {}
-    for block in chunks(len(points), 256):
-        squares = _squared_distances(points[block], points[: block.stop])
-        squares[:, block][~np.tri(len(squares), k=-1, dtype=bool)] = np.inf  # Only earlier rows count.
-        close = np.flatnonzero(squares.min(1) < radius**2)
-        reaches = _neighbour_distances(points, block.start + close, [rank])[:, 0]
-        for place, reach in zip(close, reaches):
-            row = int(rows[block.start + place])
-            other = squares[place].argmin()
-            ratio = float(np.sqrt(max(squares[place, other], 0)) / reach)
-            if ratio < share and not _holds_little(flat, row, 0):
-                pairs[int(rows[other]), row] = ratio
+    for place in _with_earlier_within(points, radius):
+        [squares] = _squared_distances(points[[place]], points)
+        other = squares[:place].argmin()  # Only earlier rows count.
+        reach = np.sqrt(max(np.partition(squares, rank)[rank], 1e-12))
+        ratio = float(np.sqrt(max(squares[other], 0)) / reach)
+        row = int(rows[place])
+        if squares[other] < radius**2 and ratio < share and not _holds_little(flat, row, 0):
+            pairs[int(rows[other]), row] = ratio
     return pairs
 
 

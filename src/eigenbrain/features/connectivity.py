@@ -80,9 +80,13 @@ def _as_series(series: ArrayLike) -> Array:
 def connectivity_of(complete: Array, present: Array, kind: str) -> Array:
     """Regions x regions, from the frames x regions series of the ``present`` regions, which has no gap."""
     centred = complete - complete.mean(0)
-    values = centred.T @ centred / (len(centred) - 1)
+    if kind == "covariance":
+        centred /= np.sqrt(len(centred) - 1)
+    else:
+        centred *= divide(1.0, np.sqrt(np.einsum("fr,fr->r", centred, centred)))
+    values = centred.T @ centred
     if kind != "covariance":
-        values = _unit_diagonal(values)
+        np.fill_diagonal(values, 1)
     if kind == "partial":
         precision = np.linalg.inv(values + PARTIAL_RIDGE * np.eye(len(values)))
         values = with_diagonal(-_unit_diagonal((precision + precision.T) / 2), 1)

@@ -39,18 +39,26 @@ def stem_of(path: PathLike) -> str:
     return _CIFTI_KIND.sub("", Path(Path(path).name.removesuffix(".gz")).stem)
 
 
-def _inherited(path: Path) -> list[Path]:
-    """In a BIDS data set, the sidecars whose names are part of a scan's name, from the top folder down."""
+def _from_the_top(innermost: Path) -> list[Path]:
+    """The folders from the top of a BIDS data set down to one of them; none outside such a data set."""
     folders: list[Path] = []
-    for folder in path.absolute().parents[:_DEEPEST]:
+    for folder in [innermost, *innermost.parents][:_DEEPEST]:
         folders.insert(0, folder)
         if (folder / "dataset_description.json").is_file():
-            break
-    else:
-        return []
+            return folders
+    return []
+
+
+def may_have_sidecars(folder: PathLike) -> bool:
+    """Whether any scan in a folder could have a sidecar."""
+    return any(Path(folder).glob("*.json")) or bool(_from_the_top(Path(folder).absolute()))
+
+
+def _inherited(path: Path) -> list[Path]:
+    """In a BIDS data set, the sidecars whose names are part of a scan's name, from the top folder down."""
     parts = stem_of(path).split("_")
     files = []
-    for folder in folders:
+    for folder in _from_the_top(path.absolute().parent):
         candidates = sorted(folder.glob("*.json"), key=lambda file: (file.stem.count("_"), file.name))
         for file in candidates:
             sidecar_parts = file.stem.split("_")

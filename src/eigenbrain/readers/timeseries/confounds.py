@@ -1,10 +1,9 @@
-"""Confound files: which belongs to which scan, what is regressed out, and which frames are censored."""
+"""One table of confounds: what is regressed out, which frames are censored, and how much the head moved."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
@@ -21,9 +20,6 @@ from eigenbrain.formats.files import opening
 from eigenbrain.formats.tables import name_key
 from eigenbrain.formats.titles import INDEX_WORDS
 from eigenbrain.options.in_memory import is_path
-from eigenbrain.readers.matching import loose, spellings
-from eigenbrain.readers.patterns import find_files
-from eigenbrain.readers.reading import Companions, Reading, Scan
 from eigenbrain.readers.timeseries.files import read_series_file
 from eigenbrain.readers.timeseries.in_memory import as_stored
 from eigenbrain.readers.timeseries.indices import ramp_columns
@@ -194,74 +190,3 @@ def read_mean_fd(path: str) -> float:
     with opening(path, "head motion"):
         displacement, _ = _displacement(_read_columns(path))
     return _mean_of(displacement)
-
-
-def _confound_paths(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, str]:
-    """For each scan, the confound file that has its ID, session and run."""
-    pattern = str(reading.options.confounds)
-    items = defaultdict(list)
-    for item in find_files(pattern, reading.sheet):
-        items[item.id].append(item)
-    spelt = spellings(reading.sheet.ids, items)
-
-    def find(scan: Scan) -> str:
-        paths = [
-            item.place
-            for item in items[spelt.get(scan.id, "")]
-            if all(loose(scan.tags.get(name, value)) == loose(value) for name, value in item.tags.items())
-        ]
-        if len(paths) != 1:
-            cause = f"{len(paths)} confound files match {pattern}: {listing(paths)}".removesuffix(": ")
-            raise InputError(cause, "Give one for each scan, with the same session and run in its name.")
-        reading.digest(paths[0])
-        return paths[0]
-
-    return reading.each(scans, find)
-
-
-def _confounds_given(reading: Reading, scans: Sequence[Scan]) -> Mapping[Scan, Any]:
-    """Each scan's file or table."""
-    beside = {scan: reading.companions.get(scan.place, Companions()).confounds for scan in scans}
-    if all(beside.values()):
-        return beside
-    if is_path(reading.options.confounds):
-        return _confound_paths(reading, scans)
-    return _confounds_in_memory(reading, scans)
-
-
-def _confounds_in_memory(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, Any]:
-    """For each scan, the table of its row."""
-    # A row that lacks its series has been reported already.
-    others = set(range(len(reading.sheet.ids))) - {scan.row for scan in scans}
-    entries = replace(reading, unwanted=others).in_memory(reading.options.confounds, "confound table")
-    of_rows = {scan.row: entry for scan, entry in entries.items()}
-    if len({scan.row for scan in scans}) < len(scans):
-        raise InputError(
-            "Confounds in memory need one scan for each row", "Give each scan a row in the sheet."
-        )
-    return reading.each(scans, lambda scan: of_rows.get(scan.row))
-
-
-def _treatment(confounds: Confounds) -> str:
-    """What the file allows to be done, in words. Scans may differ only in their number of cosines."""
-    regressors = listing((pattern for pattern in confounds.patterns if pattern != COSINES), 20)
-    censoring = {"column": "a displacement column", "motion": "motion alone", "none": "no displacement"}
-    return f"the regressors {regressors}, and {censoring[confounds.displacement]}"
-
-
-def scan_confounds(reading: Reading, scans: Sequence[Scan], cleaning: Cleaning) -> dict[Scan, Confounds]:
-    """The confounds of every scan. All scans must be cleaned alike, or the cleaning would tell them apart."""
-    given = _confounds_given(reading, scans)
-    must_censor = cleaning.censors_motion or reading.options.fd_limit is not None
-    confounds = reading.each(list(given), lambda scan: read_confounds(given[scan], cleaning, must_censor))
-    usual = Counter(map(_treatment, confounds.values())).most_common(1)[0][0]
-
-    def alike(scan: Scan) -> Confounds:
-        if _treatment(confounds[scan]) != usual:
-            cause = f"This file gives {_treatment(confounds[scan])}; the others give {usual}"
-            raise InputError(
-                cause, "Give every scan the same confounds.", given[scan] if is_path(given[scan]) else None
-            )
-        return confounds[scan]
-
-    return reading.each(list(confounds), alike)

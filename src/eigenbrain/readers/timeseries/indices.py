@@ -30,7 +30,7 @@ def ramp_columns(values: Array) -> list[int]:
     if len(values) < _GLANCE:
         return []
     candidates = np.flatnonzero(_even_steps(values[:_GLANCE]))
-    if not candidates.size:
+    if not candidates.size or not _even_steps(values[:, candidates]).any():
         return []
     # Where the measurements themselves climb steadily, only an exact ramp stands out.
     all_climb = _even_steps(np.median(values, axis=1, keepdims=True), tolerance=1)[0]

@@ -14,7 +14,8 @@ from eigenbrain.formats.stored import Stored
 from eigenbrain.limits import require_within
 from eigenbrain.readers.reading import Companions, Loaded, Reading, Scan
 from eigenbrain.readers.timeseries.cleaning import cleaning_for
-from eigenbrain.readers.timeseries.confounds import Confounds, scan_confounds
+from eigenbrain.readers.timeseries.confound_files import scan_confounds
+from eigenbrain.readers.timeseries.confounds import Confounds
 from eigenbrain.readers.timeseries.record import Censored, record_making
 from eigenbrain.readers.timeseries.runs import Cleaned, Run, clean_run, joined_connectivity
 from eigenbrain.runtime import blas_threads

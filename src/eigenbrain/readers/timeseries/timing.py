@@ -1,11 +1,12 @@
 """The repetition time of each scan."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from pathlib import Path
 
 from eigenbrain.errors import listing
-from eigenbrain.formats.bids_sidecars import read_sidecar
+from eigenbrain.formats.bids_sidecars import may_have_sidecars, read_sidecar
 from eigenbrain.readers.reading import Reading, Scan
 
 
@@ -16,8 +17,9 @@ def seconds_text(seconds: Collection[float]) -> str:
     return f"{min(seconds):.4g} to {max(seconds):.4g} s"
 
 
-def _in_sidecar(reading: Reading, scan: Scan) -> tuple[float, ...]:
-    if not Path(scan.place).is_file():  # It is in memory, or an entry of a stack.
+def _in_sidecar(reading: Reading, scan: Scan, is_worth_a_look: Callable[[Path], bool]) -> tuple[float, ...]:
+    path = Path(scan.place)
+    if not (is_worth_a_look(path.parent) and path.is_file()):  # A scan may be in memory, or in a stack.
         return ()
     sidecar = read_sidecar(scan.place)
     for file in sidecar.files:
@@ -30,7 +32,8 @@ def repetition_times(reading: Reading, in_headers: Mapping[Scan, float | None]) 
     times = dict(in_headers)
     if reading.options.tr:
         return times
-    sidecars = reading.each(list(times), lambda scan: _in_sidecar(reading, scan))
+    is_worth_a_look = cache(may_have_sidecars)
+    sidecars = reading.each(list(times), lambda scan: _in_sidecar(reading, scan, is_worth_a_look))
     sources = set()
     overruled = []
     for scan, in_header in in_headers.items():

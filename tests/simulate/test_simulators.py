@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from eigenbrain import InputError
+from eigenbrain import Cohort, InputError, predict, train
 from eigenbrain.simulate import (
     simulate_atlas,
     simulate_connectomes,
@@ -9,6 +9,8 @@ from eigenbrain.simulate import (
     simulate_scan,
     simulate_series,
 )
+from eigenbrain.simulate.files import demo_files
+from eigenbrain.storage.results import ResultFolder
 
 
 def test_the_effect_is_in_standard_deviations_and_only_where_planted():
@@ -48,3 +50,15 @@ def test_an_atlas_has_every_region_or_is_refused():
 def test_a_scan_needs_one_value_for_each_region(uptake):
     with pytest.raises(InputError, match="uptake"):
         simulate_scan(simulate_atlas(10, 8)[0], uptake)
+
+
+def test_the_demos_new_subjects_include_a_clear_control_and_a_clear_patient(tmp_path):
+    ResultFolder(tmp_path, "demo", []).publish(demo_files())
+    folder = tmp_path / "simulated-pet"
+    reading = {"images": folder / "scans/{id}.nii.gz", "atlas": folder / "atlas.nii.gz"}
+    model = train(
+        Cohort.read(folder / "participants.csv", **reading), "diagnosis", positive="patient", jobs=1
+    )
+    table = predict(model, Cohort.read(folder / "new.csv", **reading), jobs=1).predictions
+    control, patient, doubtful, _ = table.probability_patient
+    assert control < 0.2 < doubtful < 0.8 < patient

@@ -123,7 +123,7 @@ def command_line(source: Source, command: str, options: Mapping[str, Any], model
     if source.participants:
         words.append(str(source.participants))
     words += _input_words(source)
-    for name, value in (_given(source) | options).items():
+    for name, value in (_given(source) | dict(options)).items():
         words += _option_words(name, value)
     return shlex.join([*words, "--out", "results"])
 

@@ -62,7 +62,7 @@ def slice_rows(rows: Sequence[Row], *, space_below: float = 0.0) -> Figure:
     levels = [slices.levels.tolist() for _, slices, _ in rows]
     has_marks = [own != following for own, following in zip(levels, [*levels[1:], None])]
     total = sum(heights) + len(rows) * _TITLE_SPACE + sum(has_marks) * _LEVEL_SPACE + space_below
-    figure = Figure((WIDE, total), layout="none")
+    figure = Figure((WIDE, total))
     inches = figure.dpi_scale_trans
     bottom = total
     for (title, slices, picture), height, is_marked in zip(rows, heights, has_marks):
@@ -127,7 +127,7 @@ def brain_maps(
 @styled
 def colour_bar(*, label: str, limit: float) -> Figure:
     """The colour bar alone, for a page that holds many pictures from ``brain_png``."""
-    figure = Figure((3.6, _BAR_SPACE + 0.05), layout="none")
+    figure = Figure((3.6, _BAR_SPACE + 0.05))
     _add_colour_bar(figure, label=label, limit=limit, scale=SCALE, extend="both")
     return figure
 

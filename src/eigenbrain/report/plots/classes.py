@@ -91,7 +91,7 @@ def draw_roc(performance: Performance) -> Figure | None:
 
 def _whole_persons(counts: Array) -> Array:
     """Mean counts as whole numbers, rounded so that each row keeps its total."""
-    return np.diff(np.rint(counts.cumsum(1)), axis=1, prepend=0).astype(int)
+    return np.asarray(np.diff(np.rint(counts.cumsum(1)), axis=1, prepend=0), dtype=int)
 
 
 @styled

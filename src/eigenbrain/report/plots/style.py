@@ -36,6 +36,8 @@ _SETTINGS: Any = {
     "axes.titlepad": 6,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "legend.frameon": False,
     "legend.fontsize": 8,
     "text.parse_math": False,  # A label such as $5 is text.
@@ -136,7 +138,7 @@ def canvas(
         "wspace": _gap_share(width - margins.left - margins.right, margins.across, columns),
         "hspace": _gap_share(height - margins.top - margins.bottom, margins.down, rows),
     }
-    figure = Figure((width, height), layout="none")
+    figure = Figure((width, height))
     return figure, figure.subplots(rows, columns, gridspec_kw=grid, **options)
 
 

@@ -21,7 +21,7 @@ _N_COMPONENTS = 3
 #: The kernel of this many graphs of this many nodes takes a fraction of a second.
 _USUAL_SUBJECTS = 72
 _USUAL_NODES = 116
-_LEAST_A_CLASS = 6
+_LEAST_A_CLASS = 5
 
 
 @dataclass(frozen=True, kw_only=True)

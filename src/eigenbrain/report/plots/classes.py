@@ -90,8 +90,11 @@ def draw_roc(performance: Performance) -> Figure | None:
 
 
 def _whole_persons(counts: Array) -> Array:
-    """Mean counts as whole numbers, rounded so that each row keeps its total."""
-    return np.asarray(np.diff(np.rint(counts.cumsum(1)), axis=1, prepend=0), dtype=int)
+    """Mean counts as whole numbers. The largest fractions round up, so that each row keeps its total."""
+    whole = np.floor(counts)
+    n_short = np.rint((counts - whole).sum(1, keepdims=True))
+    ranks = np.argsort(np.argsort(whole - counts, axis=1), axis=1)
+    return np.asarray(whole + (ranks < n_short), dtype=int)
 
 
 @styled

@@ -199,7 +199,7 @@ def census_table(design: Design) -> Table:
         census = _by_class(design.cohort, outcome).census(_CLASS, design.adjustment.site, columns=columns)
     else:
         census = design.cohort.census(None, design.adjustment.site, columns=columns)
-    order = [0, *(census.header.index(name, 1) for name in design.counts)]
+    order = [0, *(census.header.index(name, 1) for name in design.counts if name in census.header[1:])]
     order += [column for column in range(len(census.header)) if column not in order]
     rows = [[row[column] for column in order] for row in census.rows]
     if not design.counts and outcome.describe().casefold() != "age":  # The census has age in any case.

@@ -5,6 +5,8 @@ the figure does not apply.
 """
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from matplotlib.figure import Figure
@@ -30,6 +32,7 @@ from eigenbrain.report.plots.spectra import (
     plot_temperature,
 )
 from eigenbrain.report.plots.style import svg
+from eigenbrain.runtime import blas_threads
 from eigenbrain.study.result import Evaluation
 
 Subject = TypeVar("Subject")
@@ -82,10 +85,9 @@ _STUDY_PLOTS: tuple[Plot, ...] = (
     plot_class_graphs,
     plot_spectrum,
     plot_energy,
-    plot_embedding,
-    plot_temperature,
 )
 STUDY_FIGURES = {plot.__name__.removeprefix("plot_"): plot for plot in _STUDY_PLOTS}
+_ENTROPY_FIGURES: dict[str, Plot] = {"embedding": plot_embedding, "temperature": plot_temperature}
 
 
 def figure_file(name: str) -> str:
@@ -93,7 +95,7 @@ def figure_file(name: str) -> str:
     return f"figures/{name}.svg"
 
 
-REPORT_FILES = (REPORT, *map(figure_file, [*PERFORMANCE_FIGURES, *STUDY_FIGURES]))
+REPORT_FILES = (REPORT, *map(figure_file, [*PERFORMANCE_FIGURES, *STUDY_FIGURES, *_ENTROPY_FIGURES]))
 
 
 def draw_all(plots: Mapping[str, Callable[[Subject], Figure | None]], subject: Subject) -> dict[str, Drawn]:
@@ -110,6 +112,11 @@ def draw_all(plots: Mapping[str, Callable[[Subject], Figure | None]], subject: S
 def report_files(result: Evaluation, title: str | None = None) -> dict[str, bytes]:
     """The page, and each of its figures as SVG, by file name."""
     performance = headline_performance(result)
-    drawn = draw_all(PERFORMANCE_FIGURES, performance) | draw_all(STUDY_FIGURES, result)
+    with blas_threads(1), ThreadPoolExecutor(1) as pool:
+        # The entropy kernel needs no interpreter lock, so it is computed while the rest is drawn.
+        views = pool.submit(copy_context().run, lambda: result.entropy_views)
+        drawn = draw_all(PERFORMANCE_FIGURES, performance) | draw_all(STUDY_FIGURES, result)
+        views.result()
+    drawn |= draw_all(_ENTROPY_FIGURES, result)
     images = {each.file: each.svg for each in drawn.values()}
     return {REPORT: evaluation_page(result, drawn, title)} | images

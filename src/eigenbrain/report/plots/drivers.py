@@ -26,7 +26,7 @@ from eigenbrain.report.plots.style import (
 from eigenbrain.study.result import Evaluation
 
 _SIDES = ((FALL, "Falls", BLUE), (RISE, "Rises", VERMILION))
-_MOST_NAMED = 40
+_MOST_NAMED = 24
 
 
 def _bar_titles(driver: Driver, side: int) -> list[str]:

@@ -11,6 +11,7 @@ from eigenbrain.features.graphs import edge_weights
 from eigenbrain.features.signals import class_graph, fit_region_units, z_score_regions
 from eigenbrain.runtime import blas_threads
 from eigenbrain.spectral import fourier_basis, normalised_laplacian
+from eigenbrain.spectral.fourier import low_band
 from eigenbrain.study.design import Design
 from eigenbrain.study.pictures.subjects import Pictured, pictured_subjects
 
@@ -78,10 +79,11 @@ def _log_ratios(subjects: Pictured, signals: Array) -> Array | None:
     for fold in range(_N_FOLDS):
         is_tried = person_folds[subjects.persons] == fold
         centres, adjacencies = _class_models(signals, [rows[~is_tried[rows]] for rows in subjects.members])
-        _, bases = fourier_basis(normalised_laplacian(adjacencies))
-        energies = ((signals[is_tried] - centres[:, None]) @ bases) ** 2
-        residuals = energies.sum(2, keepdims=True) - energies[..., :n_kept].cumsum(2)
-        logs[:, is_tried] = np.log(residuals.clip(1e-12))
+        for label, laplacian in enumerate(normalised_laplacian(adjacencies)):
+            basis, weights = low_band(laplacian, np.arange(n_kept) + 1)
+            deviations = signals[is_tried] - centres[label]
+            residuals = (deviations**2).sum(1, keepdims=True) - (deviations @ basis) ** 2 @ weights.T
+            logs[label, is_tried] = np.log(residuals.clip(1e-12))
     own = logs[subjects.labels, np.arange(len(signals))]
     return np.asarray(own - (logs.sum(0) - own) / (n_classes - 1))
 

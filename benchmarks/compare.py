@@ -14,7 +14,7 @@ from scipy import stats
 import eigenbrain
 from eigenbrain.options.comparison import EDGE_P, PERMUTATIONS
 
-NILEARN_PERMUTATIONS = 500
+NILEARN_PERMUTATIONS = 1000
 BCTPY_PERMUTATIONS = 50
 NULL_STUDIES = 1000
 COVARIATES = ["age", "sex", "mean_fd"]
@@ -61,10 +61,13 @@ def bctpy(matrices, sheet, count):
 
 
 def scaled_up(run, count):
-    """The time of all permutations, from that of one and of ``count``; and the longer run's result."""
-    start = run(1)
+    """The time of all permutations, from that of a tenth of ``count`` and of all; and the latter's result."""
+    few = count // 10
+    start = run(few)
     longer = run(count)
-    return start.seconds + (longer.seconds - start.seconds) * (PERMUTATIONS - 1) / (count - 1), longer.result
+    return start.seconds + (longer.seconds - start.seconds) * (PERMUTATIONS - few) / (
+        count - few
+    ), longer.result
 
 
 def print_times(job, peer, ours, seconds, agreement):

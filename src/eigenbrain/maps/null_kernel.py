@@ -12,33 +12,33 @@ _LEAST_LEFT = 1e-4
 @compiled
 def _skip_gaps(
     products: Array,
-    start: int,
-    stop: int,
+    order: Array,
     residuals: Array,
     columns: Array,
-    order: Array,
-    inverse: Array,
-    gaps: Array,
+    bounds: Array,
     is_present: Array,
+    gaps: Array,
+    gap_bounds: Array,
 ) -> None:
     """Mend the products of features that some units lack.
 
     A unit that the shuffle sent to a gap follows it on to the next unit that is present. That is a uniform
     shuffle of those units alone, and as like that of the other features as can be.
     """
-    for gap in gaps:
-        unit = inverse[gap]
-        if not is_present[unit]:
-            continue
-        target = order[gap]
-        while not is_present[target]:
-            target = order[target]
-        values = residuals[unit, start:stop]
-        for column in range(len(products)):
-            step = columns[target, column] - columns[gap, column]
-            mended = products[column, start:stop]
-            for feature in range(len(values)):
-                mended[feature] += step * values[feature]
+    for unit, gap in enumerate(order):
+        for place in range(gap_bounds[gap], gap_bounds[gap + 1]):
+            subset = gaps[place]
+            if not is_present[unit, subset]:
+                continue
+            target = order[gap]
+            while not is_present[target, subset]:
+                target = order[target]
+            # Unsigned, so that the loop is vectorised.
+            features = range(np.uintp(bounds[subset]), np.uintp(bounds[subset + 1]))
+            for column in range(len(products)):
+                step = columns[target, column] - columns[gap, column]
+                for feature in features:
+                    products[column, feature] += step * residuals[unit, feature]
 
 
 @compiled
@@ -104,25 +104,22 @@ def find_extremes(
     """For each shuffle: the largest share in each subset, and the most edges in one component.
 
     ``products`` has shape ``(shuffles, columns, features)``, and is changed. Subset ``s`` holds the features
-    from ``bounds[s]`` to ``bounds[s + 1]``. A feature past its subset's threshold is an edge between its
-    ``ends``; edges of opposite sign do not join. ``n_reaching`` counts each feature's shares that reach
-    the ``observed`` one.
+    from ``bounds[s]`` to ``bounds[s + 1]``, and ``gap_bounds`` cuts ``gaps`` likewise into the subsets that
+    each unit lacks. A feature past its subset's threshold is an edge between its ``ends``; edges of opposite
+    sign do not join. ``n_reaching`` counts each feature's shares that reach the ``observed`` one.
     """
     peaks = np.zeros((len(orders), len(transforms)))
     largest = np.zeros(len(orders), dtype=np.intp)
     work = np.empty((3, products.shape[2]), dtype=np.float32)
     n_nodes = ends.max() + 1
-    inverse = np.empty_like(orders[0])
     for shuffle, order in enumerate(orders):
-        inverse[order] = np.arange(len(order))
         parents = np.arange(2 * n_nodes)
         n_edges = np.zeros_like(parents)
         own = products[shuffle]
+        _skip_gaps(own, order, residuals, columns, bounds, is_present, gaps, gap_bounds)
         for subset in range(len(transforms)):
             start = bounds[subset]
             stop = bounds[subset + 1]
-            own_gaps = gaps[gap_bounds[subset] : gap_bounds[subset + 1]]
-            _skip_gaps(own, start, stop, residuals, columns, order, inverse, own_gaps, is_present[subset])
             _explain(own, start, stop, transforms[subset], n_tested, work)
             peak = np.float32(0)
             for feature in range(start, stop):

@@ -98,9 +98,9 @@ def shufflable(fit: Fit, ends: Array | None = None, edge_p: float = 0.0) -> Shuf
     """Pack a fit. With the ``(features, 2)`` ends of edges, those with p under ``edge_p`` form components."""
     model = fit.model
     degrees = np.array([subset.degrees for subset in fit.subsets])
-    is_present = np.zeros((len(degrees), len(model.units)), dtype=bool)
-    for row, subset in zip(is_present, fit.subsets):
-        row[subset.rows] = True
+    is_present = np.zeros((len(model.units), len(degrees)), dtype=bool)
+    for column, subset in zip(is_present.T, fit.subsets):
+        column[subset.rows] = True
     features = np.concatenate([np.zeros(0, dtype=int), *(subset.features for subset in fit.subsets)])
     thresholds = np.full(len(degrees), np.inf)
     ends_in_turn = np.zeros((1, 2), dtype=np.intp)

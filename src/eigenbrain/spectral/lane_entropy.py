@@ -7,8 +7,6 @@ particles. So the search for μ takes only arithmetic, and a spectrum needs two 
 import math
 from typing import Any
 
-import numpy as np
-
 from eigenbrain.arrays import Array
 from eigenbrain.compiled import compiled
 from eigenbrain.spectral.lanes import WIDE, aligned, load_wide, splat_wide, store
@@ -41,7 +39,7 @@ def _expm1(values: Any) -> Any:
 def _solve_gaps(growths: Array, n_levels: int, n_particles: float, gaps: Array) -> bool:
     """Newton's method for ``g``. One over the number of particles is concave in it, so no step overshoots."""
     one = splat_wide(1.0)
-    excesses = np.empty(WIDE)
+    excesses = aligned(WIDE)
     gaps[:] = 1 / n_particles
     for _ in range(_MOST_STEPS):
         gap = load_wide(gaps, 0)
@@ -55,7 +53,10 @@ def _solve_gaps(growths: Array, n_levels: int, n_particles: float, gaps: Array) 
         excess = total / splat_wide(n_particles) - one
         store(gaps, 0, gap + excess * total / slope)
         store(excesses, 0, excess)
-        if (np.abs(excesses) < _NEARLY_SOLVED).all():
+        n_solved = 0
+        for lane in range(WIDE):
+            n_solved += abs(excesses[lane]) < _NEARLY_SOLVED
+        if n_solved == WIDE:
             return True
     return False
 
@@ -71,7 +72,7 @@ def bose_entropies(spectra: Array, beta: float, n_particles: float, entropies: A
     for start in range(0, count, WIDE):
         for lane in range(WIDE):
             levels = spectra[min(start + lane, count - 1)]
-            lowest = levels.min()
+            lowest = min(levels)
             for level in range(n_levels):
                 excitations[level * WIDE + lane] = min(beta * (levels[level] - lowest), _MOST_EXCITED)
         for level in range(n_levels):

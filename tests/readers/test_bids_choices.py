@@ -135,6 +135,15 @@ def test_sessions_stay_rows_of_one_person(tree):
     assert len(Cohort.read(everyone, bids=tree.root, select="ses-2")) == 20
 
 
+def test_a_limit_on_motion_leaves_out_a_session_and_not_its_person(tree):
+    for identifier in IDS:
+        tree.xcp_d(f"{identifier}_ses-1_task-rest")
+        tree.xcp_d(f"{identifier}_ses-2_task-rest", moved=range(20) if identifier == "sub-02" else ())
+    cohort = Cohort.read(PEOPLE, bids=tree.root, max_mean_fd=0.4)
+    assert cohort.excluded == (("sub-02", "mean displacement above 0.4 mm in session 2"),)
+    assert len(cohort) == 7
+
+
 def test_a_sheet_with_a_row_for_each_session(tree):
     for identifier in IDS[:2]:
         for stem in ("ses-01_task-rest_run-1", "ses-01_task-rest_run-2", "ses-02_task-rest"):

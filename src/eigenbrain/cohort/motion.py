@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.cohort.gathered import Gathered, LeftOut
-from eigenbrain.cohort.sessions import visit_names
+from eigenbrain.cohort.sessions import repeated_sessions
 from eigenbrain.data.choices import Choice
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import Findings, InputError, listing
@@ -108,7 +108,9 @@ def within_limits(gathered: Gathered, source: Source, findings: Findings) -> Gat
         raise InputError(cause, "Loosen the limit. check shows the range of both without it.")
     rows = np.flatnonzero(~is_kept)
     left_out = LeftOut(gathered.sheet.take(rows), reasons[rows])
-    names = visit_names(gathered.sheet)
-    findings.excluded += [(names[row], reasons[row]) for row in rows]
+    sessions = repeated_sessions(gathered.sheet)
+    for row in rows:
+        where = f" in session {sessions[row]}" if sessions[row] else ""
+        findings.excluded.append((ids[row], reasons[row] + where))
     kept = gathered.take(np.flatnonzero(is_kept))
     return replace(kept, inputs=_with_record(kept.inputs, source, left_out), left_out=left_out)

@@ -40,13 +40,18 @@ def with_sessions(sheet: Sheet, inputs: Sequence[tuple[Sequence[Scan], Array]]) 
     return sheet.with_columns({SESSION: sessions})
 
 
-def visit_names(sheet: Sheet) -> list[str]:
-    """Each row's ID; with its session, where that ID has several rows."""
+def repeated_sessions(sheet: Sheet) -> list[str]:
+    """Each row's session where its ID has several rows, and otherwise an empty string."""
     sessions = sessions_of(sheet)
     if sessions is None:
-        return list(sheet.ids)
+        return [""] * len(sheet.ids)
     n_rows = Counter(sheet.ids)
+    return [session if n_rows[identifier] > 1 else "" for identifier, session in zip(sheet.ids, sessions)]
+
+
+def visit_names(sheet: Sheet) -> list[str]:
+    """Each row's ID; with its session, where that ID has several rows."""
     return [
-        f"{identifier} (session {session})" if session and n_rows[identifier] > 1 else identifier
-        for identifier, session in zip(sheet.ids, sessions)
+        f"{identifier} (session {session})" if session else identifier
+        for identifier, session in zip(sheet.ids, repeated_sessions(sheet))
     ]

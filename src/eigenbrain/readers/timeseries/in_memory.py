@@ -38,4 +38,4 @@ def as_stored(entry: Any) -> Stored:
         raise InputError(f"This is no array ({error})", _REMEDY) from None
     if values.dtype.kind not in "biuf" or not values.ndim:
         raise InputError(f"This {type(entry).__name__} is no array of real numbers", _REMEDY)
-    return Stored(np.asarray(values.astype(np.float64).filled(np.nan)))
+    return Stored(np.ma.filled(values.astype(np.float64), np.nan))

@@ -108,14 +108,33 @@ def test_two_classes_ranked_at_once_follow_the_whole_head(repeated, lengths, inv
     shuffles = np.random.default_rng(0).permuted(np.tile(design.targets.values, (30, 1)), axis=1)
     shuffles[:2] = design.targets.values, 1 - design.targets.values
     runner = Runner(design, make_candidate(design, "auto"))
-    assert runner.model.ranks_at_once(pooled=False)
     assert any(scored.notes for scored in runner.run(folds)) == lengths
-    at_once = runner.permute(folds, shuffles)
+    with monkeypatch.context() as patch:
+        patch.delattr(crossval, "learn_parts")
+        at_once = runner.permute(folds, shuffles)
     monkeypatch.setattr(view_ridges.ViewRidges, "solves_folds", False)
     one_by_one = runner.permute(folds, shuffles)
     for fold in folds.folds:
         for ours, theirs in zip(at_once[:, 0, fold.test, 1], one_by_one[:, 0, fold.test, 1]):
             assert np.corrcoef(ours, theirs)[0, 1] == pytest.approx(1, abs=1e-12)
+
+
+def test_probes_are_made_when_a_fold_first_needs_them(monkeypatch):
+    design = connectome_design("two classes", lengths=True)
+    folds = make_folds(design, parse_cv("1x3", None))
+    [measured] = design.inputs.values()
+    overlap = np.flatnonzero((measured.frames > 55) & (measured.frames < 72))
+    matched = replace(
+        folds, folds=[replace(folds.folds[0], train=np.setdiff1d(overlap, folds.folds[0].test))]
+    )
+    runner = Runner(design, make_candidate(design, "auto"))
+    lazy = [*runner.run(matched), *runner.run(folds)]
+    assert not lazy[0].notes
+    assert lazy[1].notes
+    monkeypatch.setattr(crossval, "needs_probes", lambda *_: True)
+    runner = Runner(design, make_candidate(design, "auto"))
+    for ours, theirs in zip(lazy, [*runner.run(matched), *runner.run(folds)]):
+        np.testing.assert_allclose(ours.scores, theirs.scores, atol=1e-9)
 
 
 def test_a_fold_is_blind_to_the_values_and_outcomes_of_rows_that_it_does_not_train_on(inverses):

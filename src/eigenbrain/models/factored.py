@@ -15,7 +15,7 @@ from eigenbrain.models.scorers import LinearScorer
 from eigenbrain.spectral import lapack
 
 _RANK_TOLERANCE = 1e-10
-_LEADING_AXES = 32
+_LEADING_AXES = 48
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,17 @@ class Factored:
 
 def _leading_first(factor: Array) -> Array:
     """The factor turned so that its first columns are near the principal components, which helps solvers."""
-    axes = np.eye(factor.shape[1], min(factor.shape[1], _LEADING_AXES))
+    count = min(factor.shape[1], _LEADING_AXES)
+    axes = np.eye(factor.shape[1], count)
     for _ in range(2):
         axes = np.linalg.qr(factor.T @ (factor @ axes)).Q
     leading = factor @ axes
-    axes = axes @ np.linalg.eigh(leading.T @ leading).eigenvectors
-    return np.asarray(factor @ np.linalg.qr(axes, mode="complete").Q)
+    # This reflection swaps the span of the axes with that of the first columns.
+    left, _, right = np.linalg.svd(axes[:count])
+    normals = np.linalg.qr(axes @ (left @ right).T + np.eye(*axes.shape)).Q
+    turned = factor - (2 * (factor @ normals)) @ normals.T
+    turned[:, :count] = leading @ np.linalg.eigh(leading.T @ leading).eigenvectors
+    return np.asarray(turned)
 
 
 def standardised_coordinates(embedding: Embedding, view: str, split: Split) -> Basis | Factored:

@@ -124,10 +124,10 @@ class Part:
         )
 
 
-def embed_part(estimator: StagedEstimator, measured: Input, confounds: Confounds) -> Part:
+def embed_part(estimator: StagedEstimator, measured: Input, confounds: Confounds, probes: bool) -> Part:
     """The embed stage, on the subjects who have an input."""
     rows = np.flatnonzero(measured.available)
-    embedding = estimator.embed(measured.take(rows))
+    embedding = estimator.embed(measured.take(rows), probes)
     return Part(estimator, embedding, measured.available, confounds.for_input(measured.is_imaging, rows))
 
 

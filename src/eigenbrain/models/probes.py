@@ -1,12 +1,14 @@
 """Probes: shortened copies of some subjects' scans, which show what scan length alone does to a score."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.data.inputs import Input
 from eigenbrain.features.shortening import frames_per_sample, shortened
+from eigenbrain.models.heads.length import length_reveals_outcome
+from eigenbrain.models.targets import Targets
 from eigenbrain.runtime import parallel_map
 
 _MOST_PROBES = 40
@@ -18,7 +20,17 @@ class Probed:
     """An input with probes as further rows, and the row that each probe is a copy of."""
 
     measured: Input
-    originals: Array
+    originals: Array = field(default_factory=lambda: np.array([], dtype=np.intp))
+
+
+def needs_probes(measured: Input, train: Array, targets: Targets) -> bool:
+    """Whether a fold's head will correct for scan length. ``targets`` are those of the training rows."""
+    if measured.frames is None:
+        return False
+    has_input = measured.available[train]
+    if not targets.take(has_input).is_learnable:
+        return False
+    return length_reveals_outcome(measured.frames[train[has_input]], targets.take(has_input))
 
 
 def with_probes(measured: Input) -> Probed:
@@ -26,7 +38,7 @@ def with_probes(measured: Input) -> Probed:
     frames = measured.frames
     description = measured.description
     if frames is None or not np.ptp(frames) > 0 or description.matrices not in ("correlation", "covariance"):
-        return Probed(measured, np.array([], dtype=np.intp))
+        return Probed(measured)
     short = np.quantile(frames, _SHORT_QUANTILE, method="lower")
     if short == frames.max():
         short = frames.min()

@@ -18,7 +18,7 @@ _MOST_STEPS = 200
 _MOST_PRODUCTS = 250
 _MOST_HALVINGS = 40
 #: How far each step's residual must shrink: little at first, and more near the optimum.
-_FORCING = (1e-3, 0.3)
+_FORCING = (1e-2, 0.3)
 
 
 def _contrasts(n_classes: int) -> Array:

@@ -23,7 +23,7 @@ from eigenbrain.models.heads.linear import Head, HeadSettings, Weighting
 from eigenbrain.models.learning import Learnt, combine_fits
 from eigenbrain.models.members import Embedding, Member, Outcomes, Scorer, Solved, Split, Views
 from eigenbrain.models.outcomes import Outcome
-from eigenbrain.models.probes import with_probes
+from eigenbrain.models.probes import Probed, with_probes
 from eigenbrain.models.targets import Targets
 from eigenbrain.runtime import blas_threads, core_count
 from eigenbrain.storage.records import record
@@ -114,11 +114,11 @@ class StagedEstimator(Face, BaseEstimator):  # type: ignore[misc]
         else:
             require_numbers("priors", self.priors)
 
-    def embed(self, X: Any) -> Embedding:
-        """The embed stage."""
+    def embed(self, X: Any, probes: bool = True) -> Embedding:
+        """The embed stage. ``probes`` are needed only where scan length goes with a training outcome."""
         self.check_parameters()
         measured = training_input(X, self)
-        probed = with_probes(measured)
+        probed = with_probes(measured) if probes else Probed(measured)
         views = self._input_views(probed.measured)
         return Embedding(
             description=measured.description,

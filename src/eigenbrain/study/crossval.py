@@ -14,10 +14,12 @@ from eigenbrain.errors import InputError
 from eigenbrain.models.fusion import Part, PreparedPart, Scored, embed_part, learn_parts
 from eigenbrain.models.members import Solved
 from eigenbrain.models.outcomes import Outcome
+from eigenbrain.models.probes import needs_probes
 from eigenbrain.models.ranking import ranking_scores
 from eigenbrain.models.stages import LARGE_COHORT
 from eigenbrain.models.targets import LEAST_A_CLASS, Targets
 from eigenbrain.runtime import parallel_map, shared, worker_count
+from eigenbrain.runtime.sharing import Shared
 from eigenbrain.study.candidates import Candidate
 from eigenbrain.study.design import Design
 from eigenbrain.study.splits import Fold, Folds
@@ -114,30 +116,49 @@ class Runner:
 
     def __init__(self, design: Design, candidate: Candidate) -> None:
         self.name = candidate.name
-        parts = {
-            name: embed_part(candidate.estimators[name], measured, candidate.confounds)
-            for name, measured in candidate.inputs.items()
-        }
-        self.model = _Model(parts, design.outcome, design.targets)
-        self.shared_model = shared(self.model)
+        self.design = design
+        self.candidate = candidate
+        self._shared: Shared | None = None
+        self._has_probes = False
         # Folds of few features are small, and faster side by side, until the cohort is twice as large.
         is_narrow = all(0 < each.n_values < LARGE_COHORT for each in candidate.inputs.values())
         self.is_large = len(design.cohort) >= (2 * LARGE_COHORT if is_narrow else LARGE_COHORT)
 
+    def _embedded(self, probes: bool) -> Shared:
+        """The model, as tasks get it. It is embedded again only if it lacks probes that are now needed."""
+        if self._shared is None or (probes and not self._has_probes):
+            self._shared = None
+            candidate = self.candidate
+            parts = {
+                name: embed_part(candidate.estimators[name], measured, candidate.confounds, probes)
+                for name, measured in candidate.inputs.items()
+            }
+            self._shared = shared(_Model(parts, self.design.outcome, self.design.targets))
+            self._has_probes = probes
+        return self._shared
+
+    def _needs_probes(self, folds: Folds) -> bool:
+        if self.design.plan.permutations:  # Scan length goes with some of them by chance.
+            return True
+        return any(
+            needs_probes(measured, fold.train, self.design.targets.take(fold.train))
+            for measured in self.candidate.inputs.values()
+            for fold in folds.folds
+        )
+
     def run(self, folds: Folds) -> list[Scored]:
         """The model's work on each fold."""
-        solved = self.model.solve(folds.folds, [self.model.targets])
-        tasks = [
-            (self.shared_model, fold, of_fold, folds.pooled) for fold, of_fold in zip(folds.folds, solved)
-        ]
+        model = self._embedded(self._needs_probes(folds))
+        solved = model.value.solve(folds.folds, [self.design.targets])
+        tasks = [(model, fold, of_fold, folds.pooled) for fold, of_fold in zip(folds.folds, solved)]
         return list(parallel_map(_run_fold, tasks, f"Folds of {self.name}", one_at_a_time=self.is_large))
 
     def _cells(self, folds: Folds, n_shuffles: int) -> list[tuple[Sequence[Fold], slice]]:
         """Tasks of some folds and some shuffles: as large as memory allows, and enough for every worker."""
         n_folds = 1
         most_shuffles = n_shuffles
-        if any(part.estimator.solves_folds for part in self.model.parts.values()):
-            n_columns = len(self.model.targets.completion)
+        if any(estimator.solves_folds for estimator in self.candidate.estimators.values()):
+            n_columns = len(self.design.targets.completion)
             most_fits = max(1, _SCORES_AT_ONCE // (folds.n_rows * n_columns))
             n_folds = max(1, min(len(folds.folds), most_fits // min(n_shuffles, _LEAST_SHUFFLES)))
             most_shuffles = most_fits // n_folds
@@ -152,16 +173,17 @@ class Runner:
 
         Where two classes are compared within folds only, the scores may just have the right order there.
         """
+        model = self._embedded(probes=True)
         cells = self._cells(folds, len(shuffles))
         is_long = len(shuffles) * len(folds.folds) >= _FITS_FOR_PROCESSES
         results = parallel_map(
             _permute_folds,
-            [(self.shared_model, group, folds.pooled, shuffles[batch]) for group, batch in cells],
+            [(model, group, folds.pooled, shuffles[batch]) for group, batch in cells],
             f"Permutations of {self.name}",
             one_at_a_time=self.is_large,
-            processes=is_long and not self.model.ranks_at_once(folds.pooled),
+            processes=is_long and not model.value.ranks_at_once(folds.pooled),
         )
-        shape = (len(shuffles), folds.scheme.n_repeats, folds.n_rows, self.model.targets.width)
+        shape = (len(shuffles), folds.scheme.n_repeats, folds.n_rows, self.design.targets.width)
         scores = np.full(shape, np.nan)
         for of_folds, (group, batch) in zip(results, cells, strict=True):
             for fold, of_fold in zip(group, of_folds):

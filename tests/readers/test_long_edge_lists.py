@@ -55,3 +55,9 @@ def test_what_comes_after_the_first_lines_is_checked_too(tmp_path, line):
     for fault in ("1,2\n", "1,,3\n", "1,2,many\n", "1,2,3,4\n1,2,3\n"):
         with pytest.raises(InputError, match="Line 106"):
             read_matrix_file(edge_file(tmp_path, line, tail=fault))
+
+
+@pytest.mark.parametrize("first", ["0 14", "14 13"])
+def test_a_first_edge_with_a_faulty_weight_is_no_header(tmp_path, first):
+    with pytest.raises(InputError, match="Line 1, column weight"):
+        read_matrix_file(edge_file(tmp_path, "{i} {j} {w}\n", head=f"{first} #DIV/0!\n"))

@@ -1,7 +1,7 @@
 """Edge lists: two nodes and an optional weight on each line."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -97,6 +97,13 @@ def _headed_body(grid: Grid) -> _Body | None:
     return None
 
 
+def _names_a_node(row: list[str], cells: Iterable[str]) -> bool:
+    """Whether a row starts like an edge among some others. A faulty weight then makes it no header."""
+    if name_key(row[-1]) in _WEIGHT_HEADINGS:
+        return False
+    return not set(map(_node, row[:2])).isdisjoint(map(_node, cells))
+
+
 def _bare_body(grid: Grid) -> _Body | None:
     """Rows of two or three cells, less any title and header, unless they make a small square matrix."""
     body = [(line, row[: extent(row)]) for line, row in zip(grid.lines, grid.rows) if not is_comment(row)]
@@ -107,8 +114,11 @@ def _bare_body(grid: Grid) -> _Body | None:
     if width not in (2, 3) or len(last_row) > 3:
         return None
     start = next(index for index, (_, row) in enumerate(body) if len(row) >= width)
-    has_header = is_number(last_row[-1]) and not is_number(body[start][1][-1])
-    if has_header:
+    first_row = body[start][1]
+    has_no_weight = is_number(last_row[-1]) and not is_number(first_row[-1])
+    if has_no_weight and not _names_a_node(
+        first_row, (cell for _, row in body[start + 1 :] for cell in row[:2])
+    ):
         start += 1
     could_be_matrix = len(body) - start in (2, width)
     if could_be_matrix and Path(grid.path).suffix not in (".edgelist", ".edges"):
@@ -172,6 +182,9 @@ def _load_rest(head: Grid, body: _Body) -> Edges | None:
     weights = table["weights"][:, 0].copy() if len(first_row) > 2 else np.ones(len(table))
     edges = _edges(table["ends"], weights)
     if edges is None or any(not node or node[0] == "#" or '"' in node for node in edges.nodes):
+        return None
+    skipped = [row for line, row in zip(head.lines, head.rows) if line < first_line]
+    if body.columns is None and any(_names_a_node(row, edges.nodes) for row in skipped):
         return None
     return edges
 

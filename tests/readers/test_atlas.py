@@ -4,7 +4,7 @@ import pytest
 from helpers import ROOT, refusal, save_image, write
 
 from eigenbrain import Cohort, InputError
-from eigenbrain.formats.region_names import read_names
+from eigenbrain.formats.tables.region_names import read_names
 from eigenbrain.readers.atlas import read_atlas
 
 VALUES = (3, 10, 11, 2001)

@@ -4,8 +4,8 @@ import pytest
 from helpers import write
 
 from eigenbrain import InputError
-from eigenbrain.formats.cells import read_grid
-from eigenbrain.formats.edges import read_edges, read_long_edges
+from eigenbrain.formats.tables.cells import read_grid
+from eigenbrain.formats.text_arrays.edges import read_edges, read_long_edges
 from eigenbrain.readers.connectomes.files import read_matrix_file
 
 EDGES = [(i, j, float(i * j) / 7 + 1) for i in range(15) for j in range(i)]

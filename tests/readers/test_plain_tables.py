@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenbrain.formats.cells import read_grid
-from eigenbrain.formats.decimals import fill_from_lines
-from eigenbrain.formats.plain_tables import read_plain_table
-from eigenbrain.formats.text_series import read_text_series
+from eigenbrain.formats.tables.cells import read_grid
+from eigenbrain.formats.text_arrays.decimals import fill_from_lines
+from eigenbrain.formats.text_arrays.plain import read_plain_table
+from eigenbrain.formats.text_arrays.series import read_text_series
 
 VALUES = np.random.default_rng(0).normal(size=(300, 30)) * np.logspace(-4, 6, 30)
 NAMES = [f"area_{number}" for number in range(30)]

@@ -11,7 +11,7 @@ from scipy.io import loadmat
 from eigenbrain import Cohort
 from eigenbrain.data.cleaning import Cleaning
 from eigenbrain.data.participants import read_sheet
-from eigenbrain.formats.confound_names import MOTION
+from eigenbrain.formats.headings.confound_names import MOTION
 from eigenbrain.readers.atlas import read_atlas
 from eigenbrain.readers.timeseries.confounds import read_confounds
 

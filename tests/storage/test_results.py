@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenbrain import InputError
-from eigenbrain.formats.writing import as_text, as_typed
+from eigenbrain.formats.tables.writing import as_text, as_typed
 from eigenbrain.storage.results import MANIFEST, ResultFolder
 
 

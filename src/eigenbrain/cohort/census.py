@@ -13,7 +13,7 @@ from eigenbrain.cohort.motion import FRAMES_KEPT, MEAN_FD, mean_displacement
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.tables.table import name_key
 
 _MOST_LEVELS = 100
 _FEW_LEVELS = 10

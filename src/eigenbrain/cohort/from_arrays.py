@@ -19,7 +19,7 @@ from eigenbrain.data.names import numbered
 from eigenbrain.data.participants import Sheet, read_sheet
 from eigenbrain.errors import Findings, InputError, require_choice
 from eigenbrain.features.graphs import as_graphs, as_stack
-from eigenbrain.formats.tables import table_from_columns
+from eigenbrain.formats.tables.table import table_from_columns
 from eigenbrain.options.inputs import InputOptions
 from eigenbrain.options.source import Source
 from eigenbrain.readers.connectomes.values import settle_values

@@ -17,7 +17,7 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.participants import Sheet, read_sheet
 from eigenbrain.errors import Findings, InputError, listing
 from eigenbrain.formats.files import file_digest
-from eigenbrain.formats.layouts import IDS
+from eigenbrain.formats.headings.layouts import IDS
 from eigenbrain.options.declaration import names_of
 from eigenbrain.options.source import Source
 from eigenbrain.readers.bids.reader import read_bids

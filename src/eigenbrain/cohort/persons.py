@@ -16,7 +16,7 @@ from eigenbrain.data.participants import Sheet
 from eigenbrain.digests import fingerprint
 from eigenbrain.errors import Findings, Problem, listing
 from eigenbrain.features.graphs import Graph
-from eigenbrain.formats.layouts import FAMILY_IDS, PERSON_IDS
+from eigenbrain.formats.headings.layouts import FAMILY_IDS, PERSON_IDS
 from eigenbrain.readers.matching import bids_tags
 
 __all__ = ["find_persons", "require_no_repeats", "signatures"]

@@ -8,7 +8,7 @@ from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.description import Description
 from eigenbrain.data.names import FEATURES, VALUE, numbered, order_by_name
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.layouts import recognised_keys
+from eigenbrain.formats.headings.layouts import recognised_keys
 
 _SAME_OPTIONS = "Leave the option out, so that the model's own is used; in Python, read with like=model."
 #: The share of voxels in which two copies of one reference mask may differ.

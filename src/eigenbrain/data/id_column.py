@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, Problem
-from eigenbrain.formats.layouts import IDS, ROW_NUMBERS
-from eigenbrain.formats.tables import Table
+from eigenbrain.formats.headings.layouts import IDS, ROW_NUMBERS
+from eigenbrain.formats.tables.table import Table
 
 ID = "participant_id"
 _MOST_PROBLEMS = 10

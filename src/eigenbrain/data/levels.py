@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.formats.missing_codes import USUAL_CODES
-from eigenbrain.formats.numbers import MISSING
+from eigenbrain.formats.tables.missing_codes import USUAL_CODES
+from eigenbrain.formats.tables.numbers import MISSING
 
 #: "None" is no number, but it can name a class.
 _NO_LEVEL = (MISSING - {"none"}) | {str(code) for code in USUAL_CODES}

@@ -13,9 +13,9 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.id_column import ID, find_id_column, require_ids
 from eigenbrain.data.levels import closest_level, level_key, usual_spellings
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.missing_codes import find_codes
-from eigenbrain.formats.numbers import is_missing, is_number
-from eigenbrain.formats.tables import Table, name_key, read_table, table_from_columns
+from eigenbrain.formats.tables.missing_codes import find_codes
+from eigenbrain.formats.tables.numbers import is_missing, is_number
+from eigenbrain.formats.tables.table import Table, name_key, read_table, table_from_columns
 from eigenbrain.limits import require_within
 
 #: Ages are capped as 89+, and assays as >1700.

@@ -16,7 +16,7 @@ from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
 from eigenbrain.formats.files import file_digest, opening
-from eigenbrain.formats.writing import table_bytes
+from eigenbrain.formats.tables.writing import table_bytes
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.storage.archive import archive_bytes, read_archive
 from eigenbrain.storage.records import record

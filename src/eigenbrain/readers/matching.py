@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from eigenbrain.data.participants import Sheet
-from eigenbrain.formats.numbers import is_missing
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.tables.numbers import is_missing
+from eigenbrain.formats.tables.table import name_key
 
 _ENTITY = re.compile(r"(?<![a-zA-Z\d])(ses|task|acq|dir|run|trc|rec)-([a-zA-Z\d]+)")
 _PREFIX = re.compile(r"^(sub|ses|run)[-_]?(?=\d)|^(sub|ses|run)-")

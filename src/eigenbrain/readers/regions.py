@@ -13,7 +13,7 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.names import numbered, order_by_name
 from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.cells import commonest
+from eigenbrain.formats.tables.cells import commonest
 from eigenbrain.limits import require_within
 from eigenbrain.readers.atlas.names import given_names
 from eigenbrain.readers.atlas.reader import record_names, stated_atlas

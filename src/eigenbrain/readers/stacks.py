@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Mapping
 
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.numbers import is_number
+from eigenbrain.formats.headings.titles import counts_up, is_id_key, is_region_key
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.tables import name_key
-from eigenbrain.formats.titles import counts_up, is_id_key, is_region_key
+from eigenbrain.formats.tables.numbers import is_number
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.limits import require_within
 from eigenbrain.readers.extracted import SCAN
 from eigenbrain.readers.matching import Item, loose, tag_name

@@ -6,7 +6,7 @@ import nibabel
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.formats.writing import table_bytes
+from eigenbrain.formats.tables.writing import table_bytes
 from eigenbrain.simulate.cohorts import simulate_regional, simulate_series
 from eigenbrain.simulate.scans import simulate_atlas, simulate_scan
 

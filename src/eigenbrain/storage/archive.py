@@ -10,8 +10,8 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.digests import fingerprint
 from eigenbrain.errors import InputError
+from eigenbrain.formats.binary_arrays.numpy_files import read_npy
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.numpy_files import read_npy
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.storage.records import decode, encode

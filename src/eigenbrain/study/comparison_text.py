@@ -9,7 +9,7 @@ from eigenbrain.arrays import Array, is_complete, mean_present
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.inputs.columns import encode_column, learn_levels
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.maps.reference import find_reference, level_feature
 from eigenbrain.models.association import SIGNIFICANCE, goes_with_outcome
 from eigenbrain.spelling import spelt

@@ -12,7 +12,7 @@ from eigenbrain.data.inputs import Columns
 from eigenbrain.data.inputs.columns import Levels, encode_column, indicators, learn_levels
 from eigenbrain.data.participants import Sheet
 from eigenbrain.features.conditioning import Confounds
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.storage.records import record
 
 #: Subjects whose site is not given count as one site of this name.

@@ -12,7 +12,7 @@ from eigenbrain.cohort.persons import find_persons
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import Findings, InputError, listing
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.models.outcomes import Classes, Outcome
 from eigenbrain.models.targets import Targets
 from eigenbrain.options.declaration import names_of

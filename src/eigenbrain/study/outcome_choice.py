@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.numbers import is_number
+from eigenbrain.formats.tables.numbers import is_number
 from eigenbrain.models.heads.thresholds import Aim, Threshold
 from eigenbrain.models.outcomes import Classes, Continuous, OrderedClasses, Outcome
 from eigenbrain.options.declaration import names_of

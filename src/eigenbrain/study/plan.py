@@ -5,7 +5,7 @@ from dataclasses import replace
 from eigenbrain.cohort.cohort import label_column
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import Findings, InputError, listing, require_number
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.models.catalogue import MODELS
 from eigenbrain.options.declaration import names_of
 from eigenbrain.options.plan import Plan

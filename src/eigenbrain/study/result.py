@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from eigenbrain.data.id_column import ID
-from eigenbrain.formats.writing import table_bytes
+from eigenbrain.formats.tables.writing import table_bytes
 from eigenbrain.study.design import Design
 from eigenbrain.study.display import metrics_frame, notebook_html
 from eigenbrain.study.evaluation import MAIN, SITES, Study

@@ -7,7 +7,7 @@ from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.options.declaration import names_of
 from eigenbrain.storage.records import record
 from eigenbrain.study.design import Design

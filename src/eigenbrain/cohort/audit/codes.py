@@ -11,8 +11,8 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import Findings, InputError, Problem, listing
-from eigenbrain.formats.layouts import is_thickness
-from eigenbrain.formats.missing_codes import USUAL_CODES, find_codes
+from eigenbrain.formats.headings.layouts import is_thickness
+from eigenbrain.formats.tables.missing_codes import USUAL_CODES, find_codes
 
 _LOOKS_LIKE_A_CODE = re.compile(r"^\s*(-99|999)9*([.,][09]+)?\s*$", re.MULTILINE)
 _FEWEST_OTHERS = 8

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.images import file_of
+from eigenbrain.formats.images.loading import file_of
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.atlas.catalogue import ATLAS_NAMES, ATLASES, fetch
 

@@ -8,8 +8,8 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.atlas import Atlas
 from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.errors import InputError
-from eigenbrain.formats.cifti import DenseLabels
-from eigenbrain.formats.nifti import Image, open_image
+from eigenbrain.formats.images.cifti import DenseLabels
+from eigenbrain.formats.images.nifti import Image, open_image
 from eigenbrain.limits import require_within
 
 _LABEL_TOLERANCE = 1e-3

@@ -8,8 +8,8 @@ from typing import Any
 
 from eigenbrain.errors import InputError
 from eigenbrain.formats.bids_sidecars import stem_of
-from eigenbrain.formats.cells import cell_text
-from eigenbrain.formats.region_names import (
+from eigenbrain.formats.tables.cells import cell_text
+from eigenbrain.formats.tables.region_names import (
     Entry,
     NameList,
     RegionNames,
@@ -18,7 +18,7 @@ from eigenbrain.formats.region_names import (
     read_name_list,
     read_names,
 )
-from eigenbrain.formats.tables import tidy
+from eigenbrain.formats.tables.table import tidy
 from eigenbrain.options.in_memory import is_path
 
 _NAME_SUFFIXES = (".tsv", ".txt", ".xml", ".csv")

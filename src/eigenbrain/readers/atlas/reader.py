@@ -8,8 +8,8 @@ from eigenbrain.data.atlas import Atlas
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.data.surface_atlas import SurfaceAtlas
-from eigenbrain.formats.cifti import Cifti, DenseLabels, read_dense_labels
-from eigenbrain.formats.images import file_of, loaded
+from eigenbrain.formats.images.cifti import Cifti, DenseLabels, read_dense_labels
+from eigenbrain.formats.images.loading import file_of, loaded
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.atlas.given import GivenAtlas, given_atlas
 from eigenbrain.readers.atlas.labels import surface_atlas, volume_atlas

@@ -10,7 +10,7 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.atlas import Atlas
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.images import file_of, loaded
+from eigenbrain.formats.images.loading import file_of, loaded
 from eigenbrain.options.declaration import names_of
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.atlas.labels import read_volume

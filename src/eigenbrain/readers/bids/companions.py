@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.formats.confound_names import DISPLACEMENT
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.tables import read_table
+from eigenbrain.formats.headings.confound_names import DISPLACEMENT
+from eigenbrain.formats.tables.table import read_table
 from eigenbrain.readers.bids.files import BidsFile, by_recording
 from eigenbrain.readers.bids.layouts import Folder
 from eigenbrain.readers.reading import Companions, Reading, Scan

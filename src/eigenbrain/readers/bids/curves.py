@@ -10,9 +10,9 @@ from eigenbrain.arrays import Array, mean_present
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.column_patterns import matching_any, select_columns
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.tables import read_table
+from eigenbrain.formats.headings.column_patterns import matching_any, select_columns
+from eigenbrain.formats.tables.table import read_table
 from eigenbrain.readers.atlas.reference import region_patterns
 from eigenbrain.readers.bids.files import BidsFile, by_recording
 from eigenbrain.readers.bids.layouts import Folder

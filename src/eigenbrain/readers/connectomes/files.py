@@ -9,15 +9,15 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.names import order_by_name
 from eigenbrain.errors import InputError
 from eigenbrain.features.symmetry import symmetric
-from eigenbrain.formats.afni import read_network_matrix
-from eigenbrain.formats.cells import read_grid
-from eigenbrain.formats.containers import read_container
-from eigenbrain.formats.edge_tables import read_edge_table
-from eigenbrain.formats.edges import Edges, read_edges, read_long_edges
+from eigenbrain.formats.binary_arrays.containers import read_container
+from eigenbrain.formats.binary_arrays.variables import Shape, Wanted
 from eigenbrain.formats.files import opening
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.text_matrices import read_text_matrix
-from eigenbrain.formats.variables import Shape, Wanted
+from eigenbrain.formats.tables.cells import read_grid
+from eigenbrain.formats.text_arrays.afni import read_network_matrix
+from eigenbrain.formats.text_arrays.edge_tables import read_edge_table
+from eigenbrain.formats.text_arrays.edges import Edges, read_edges, read_long_edges
+from eigenbrain.formats.text_arrays.matrices import read_text_matrix
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.readers.connectomes.vectors import is_triangular
 from eigenbrain.readers.regions import node_places

@@ -7,9 +7,9 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.features.symmetry import is_undirected, symmetric, symmetrised
-from eigenbrain.formats.edges import Edges
 from eigenbrain.formats.files import opening
 from eigenbrain.formats.stored import Stored
+from eigenbrain.formats.text_arrays.edges import Edges
 from eigenbrain.limits import require_within
 from eigenbrain.readers.connectomes.files import read_matrix_file, square_matrix
 from eigenbrain.readers.connectomes.stack import Parts, read_stack

@@ -5,10 +5,10 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
 from eigenbrain.features.symmetry import is_undirected
-from eigenbrain.formats.edges import Edges
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.numbers import is_missing, is_number, parse_numbers
 from eigenbrain.formats.stored import Stored
+from eigenbrain.formats.tables.numbers import is_missing, is_number, parse_numbers
+from eigenbrain.formats.text_arrays.edges import Edges
 from eigenbrain.readers.connectomes.files import holds_matrices, read_matrix_file
 from eigenbrain.readers.connectomes.vectors import is_triangular
 from eigenbrain.readers.extracted import SCAN_FACTS

@@ -10,8 +10,8 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.atlas import Atlas
 from eigenbrain.data.names import FEATURES
 from eigenbrain.errors import Findings, InputError, require_choice
-from eigenbrain.formats.images import file_of
-from eigenbrain.formats.nifti import Image, open_image
+from eigenbrain.formats.images.loading import file_of
+from eigenbrain.formats.images.nifti import Image, open_image
 from eigenbrain.readers.atlas import read_atlas
 from eigenbrain.readers.images.batch import measure_images
 from eigenbrain.readers.images.measure import StaticScan

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from eigenbrain.data.choices import Basis
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.bids_sidecars import Sidecar, read_sidecar, stem_of
-from eigenbrain.formats.images import file_of
-from eigenbrain.formats.nifti import Image, open_image
+from eigenbrain.formats.images.loading import file_of
+from eigenbrain.formats.images.nifti import Image, open_image
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.spelling import flag

@@ -9,7 +9,7 @@ from eigenbrain.arrays import Array, divide
 from eigenbrain.data.atlas import Atlas, VoxelGrid
 from eigenbrain.digests import fingerprint
 from eigenbrain.errors import InputError
-from eigenbrain.formats.nifti import Image
+from eigenbrain.formats.images.nifti import Image
 from eigenbrain.readers.images.batch import Digest
 from eigenbrain.readers.images.placement import (
     LEAST_COVERAGE,

@@ -10,7 +10,7 @@ import numpy as np
 from eigenbrain.arrays import Array, divide
 from eigenbrain.data.atlas import Atlas, VoxelGrid, transformed, within
 from eigenbrain.errors import InputError
-from eigenbrain.formats.nifti import Image
+from eigenbrain.formats.images.nifti import Image
 
 #: A region with signal in less than this share of its voxels is missing.
 LEAST_COVERAGE = 0.5

@@ -9,7 +9,7 @@ import numpy as np
 from eigenbrain.arrays import Array, divide
 from eigenbrain.data.atlas import Atlas, transformed, within
 from eigenbrain.data.registration import Registration
-from eigenbrain.formats.nifti import Image
+from eigenbrain.formats.images.nifti import Image
 
 #: The box reaches this share of the atlas's length past each of its sides.
 _MARGIN = 0.06

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from eigenbrain.errors import InputError
-from eigenbrain.formats.images import file_of, require_image
-from eigenbrain.formats.nifti import open_image
+from eigenbrain.formats.images.loading import file_of, require_image
+from eigenbrain.formats.images.nifti import open_image
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.reading import Reading, Scan
 

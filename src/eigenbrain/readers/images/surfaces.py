@@ -13,9 +13,9 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.names import numbered
 from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.images import require_image
+from eigenbrain.formats.images.loading import require_image
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.images.batch import measure_scans
 from eigenbrain.readers.images.frames import refuse_idle, use_basis

@@ -9,8 +9,8 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.digests import fingerprint
 from eigenbrain.errors import InputError
-from eigenbrain.formats.cifti import Cifti, Dense, Mesh, Places, VoxelBlock, read_dense
-from eigenbrain.formats.images import loaded
+from eigenbrain.formats.images.cifti import Cifti, Dense, Mesh, Places, VoxelBlock, read_dense
+from eigenbrain.formats.images.loading import loaded
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.images.batch import Digest
 from eigenbrain.readers.images.placement import LEAST_COVERAGE, Placement, region_coverage

@@ -10,7 +10,7 @@ from eigenbrain.data.atlas import Atlas, VoxelGrid
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.data.names import FEATURES
-from eigenbrain.formats.images import file_of
+from eigenbrain.formats.images.loading import file_of
 from eigenbrain.formats.stored import Stored
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.images.batch import measure_scans

@@ -10,7 +10,7 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.names import VALUE
 from eigenbrain.errors import InputError
-from eigenbrain.formats.layouts import Key
+from eigenbrain.formats.headings.layouts import Key
 from eigenbrain.readers.matching import Item, loose
 
 

@@ -12,10 +12,10 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.choices import Basis
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats import layouts
-from eigenbrain.formats.column_patterns import matching_any
-from eigenbrain.formats.layouts import FEATURE_MARK, Key
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.headings import layouts
+from eigenbrain.formats.headings.column_patterns import matching_any
+from eigenbrain.formats.headings.layouts import FEATURE_MARK, Key
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.options.declaration import names_of
 from eigenbrain.readers.reading import Reading
 from eigenbrain.readers.regional.odd_columns import odd_columns, row_counters

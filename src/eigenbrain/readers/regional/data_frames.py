@@ -10,10 +10,10 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.data.names import numbered
 from eigenbrain.data.participants import Sheet
-from eigenbrain.formats.cells import cell_text
-from eigenbrain.formats.column_patterns import require_matches
-from eigenbrain.formats.layouts import IDS
-from eigenbrain.formats.tables import Table, table_from_columns
+from eigenbrain.formats.headings.column_patterns import require_matches
+from eigenbrain.formats.headings.layouts import IDS
+from eigenbrain.formats.tables.cells import cell_text
+from eigenbrain.formats.tables.table import Table, table_from_columns
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 from eigenbrain.readers.regional.columns import Candidates, record_set_aside, sort_columns
 

@@ -11,11 +11,11 @@ from eigenbrain.data.id_column import counts_rows
 from eigenbrain.data.levels import spelling_key
 from eigenbrain.data.names import VALUE
 from eigenbrain.errors import InputError
-from eigenbrain.formats import layouts
-from eigenbrain.formats.cells import cell_text, commonest
-from eigenbrain.formats.column_patterns import matching_any, matching_columns
-from eigenbrain.formats.layouts import Key
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.headings import layouts
+from eigenbrain.formats.headings.column_patterns import matching_any, matching_columns
+from eigenbrain.formats.headings.layouts import Key
+from eigenbrain.formats.tables.cells import cell_text, commonest
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import names_of
 from eigenbrain.readers.reading import Reading

@@ -11,7 +11,7 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.errors import Findings, InputError, listing
-from eigenbrain.formats.column_patterns import require_matches
+from eigenbrain.formats.headings.column_patterns import require_matches
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.readers.extracted import with_sidecar

@@ -8,9 +8,9 @@ import numpy as np
 
 from eigenbrain.data.id_column import ID
 from eigenbrain.errors import InputError
-from eigenbrain.formats import layouts
-from eigenbrain.formats.numbers import is_number
-from eigenbrain.formats.tables import Table, name_key, read_table
+from eigenbrain.formats.headings import layouts
+from eigenbrain.formats.tables.numbers import is_number
+from eigenbrain.formats.tables.table import Table, name_key, read_table
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.readers.matching import Item, tag_name
 from eigenbrain.readers.reading import Reading, Scan

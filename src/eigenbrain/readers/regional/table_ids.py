@@ -3,9 +3,9 @@
 from eigenbrain.data.id_column import ID, first_real_column, is_row_number
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.layouts import IDS, freesurfer_measure
-from eigenbrain.formats.numbers import is_missing, is_number
-from eigenbrain.formats.tables import Table
+from eigenbrain.formats.headings.layouts import IDS, freesurfer_measure
+from eigenbrain.formats.tables.numbers import is_missing, is_number
+from eigenbrain.formats.tables.table import Table
 from eigenbrain.readers.matching import column_holding, loose
 
 #: Numbers under an unknown heading match some IDs by chance, so nearly all of them must.

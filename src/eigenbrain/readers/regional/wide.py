@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.tables import Table
+from eigenbrain.formats.tables.table import Table
 from eigenbrain.readers.reading import Reading
 from eigenbrain.readers.regional.blocks import Block
 from eigenbrain.readers.regional.columns import Candidates, sort_columns

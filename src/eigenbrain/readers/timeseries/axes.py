@@ -10,8 +10,8 @@ from eigenbrain.arrays import Array, divide
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.titles import counting_prefix
-from eigenbrain.formats.variables import Shape
+from eigenbrain.formats.binary_arrays.variables import Shape
+from eigenbrain.formats.headings.titles import counting_prefix
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.readers.timeseries.sides import Sided

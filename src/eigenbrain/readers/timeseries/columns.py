@@ -11,8 +11,8 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, listing
 from eigenbrain.features.gaps import varying_regions
-from eigenbrain.formats.column_patterns import matching_any, require_matches
-from eigenbrain.formats.titles import named_like_no_region
+from eigenbrain.formats.headings.column_patterns import matching_any, require_matches
+from eigenbrain.formats.headings.titles import named_like_no_region
 from eigenbrain.options.declaration import names_of
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.readers.timeseries.indices import coded_columns, rising_columns

@@ -15,10 +15,10 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.cleaning import COSINES, EVERY_COLUMN, Cleaning, Displacement
 from eigenbrain.data.names import numbered
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.confound_names import DISPLACEMENT, MOTION, SETTLING, modern_names
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.tables import name_key
-from eigenbrain.formats.titles import INDEX_WORDS
+from eigenbrain.formats.headings.confound_names import DISPLACEMENT, MOTION, SETTLING, modern_names
+from eigenbrain.formats.headings.titles import INDEX_WORDS
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.timeseries.files import read_series_file
 from eigenbrain.readers.timeseries.in_memory import as_stored

@@ -7,14 +7,14 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
-from eigenbrain.formats.afni import read_roi_stats
-from eigenbrain.formats.cells import read_grid
-from eigenbrain.formats.containers import read_container
+from eigenbrain.formats.binary_arrays.containers import read_container
+from eigenbrain.formats.binary_arrays.variables import Shape, Wanted
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.plain_tables import read_plain_table
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.text_series import read_text_series
-from eigenbrain.formats.variables import Shape, Wanted
+from eigenbrain.formats.tables.cells import read_grid
+from eigenbrain.formats.text_arrays.afni import read_roi_stats
+from eigenbrain.formats.text_arrays.plain import read_plain_table
+from eigenbrain.formats.text_arrays.series import read_text_series
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.options.in_memory import is_path
 from eigenbrain.readers.patterns import has_placeholder

@@ -9,9 +9,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.data.names import numbered
-from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.tables import name_key
-from eigenbrain.formats.titles import (
+from eigenbrain.formats.headings.titles import (
     INDEX_WORDS,
     TIME_WORDS,
     are_default_titles,
@@ -19,6 +17,8 @@ from eigenbrain.formats.titles import (
     counts_up,
     named_like_no_region,
 )
+from eigenbrain.formats.stored import Stored
+from eigenbrain.formats.tables.table import name_key
 from eigenbrain.readers.timeseries.indices import is_whole, ramp_columns, starts_with_labels
 
 _MOST_TOP_MARGINS = 2

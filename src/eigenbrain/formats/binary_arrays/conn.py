@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from eigenbrain.errors import InputError, listing
+from eigenbrain.formats.binary_arrays.variables import Variables, Wanted, require_size
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.variables import Variables, Wanted, require_size
 
 #: CONN lists its tissue signals and first-level covariates among the regions.
 _COVARIATE = re.compile(

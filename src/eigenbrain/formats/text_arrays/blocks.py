@@ -7,10 +7,10 @@ from itertools import islice
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
-from eigenbrain.formats.cells import Grid, commonest, extent, is_comment
-from eigenbrain.formats.numbers import is_missing, is_number, parse_numbers
-from eigenbrain.formats.tables import tidy
-from eigenbrain.formats.titles import counts_up
+from eigenbrain.formats.headings.titles import counts_up
+from eigenbrain.formats.tables.cells import Grid, commonest, extent, is_comment
+from eigenbrain.formats.tables.numbers import is_missing, is_number, parse_numbers
+from eigenbrain.formats.tables.table import tidy
 from eigenbrain.limits import require_within
 
 Rows = list[list[str]]

@@ -13,8 +13,8 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
+from eigenbrain.formats.binary_arrays.variables import Wanted, require_size
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.variables import Wanted, require_size
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 

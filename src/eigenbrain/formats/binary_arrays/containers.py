@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from eigenbrain.errors import InputError
-from eigenbrain.formats.cifti import read_cifti_file
+from eigenbrain.formats.binary_arrays.matlab import read_mat_file
+from eigenbrain.formats.binary_arrays.numpy_files import read_npy_file, read_npz_file
+from eigenbrain.formats.binary_arrays.variables import Wanted
 from eigenbrain.formats.files import opening
 from eigenbrain.formats.foreign import refuse_foreign
-from eigenbrain.formats.matlab import read_mat_file
-from eigenbrain.formats.numpy_files import read_npy_file, read_npz_file
+from eigenbrain.formats.images.cifti import read_cifti_file
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.variables import Wanted
 from eigenbrain.options.declaration import PathLike
 
 #: A reader for each suffix. Any other file is text or a workbook.

@@ -10,8 +10,8 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.cells import cell_text
 from eigenbrain.formats.stored import Stored
+from eigenbrain.formats.tables.cells import cell_text
 from eigenbrain.limits import LIMITS, require_within
 
 Shape = tuple[int, ...]

@@ -4,10 +4,10 @@ import re
 from itertools import dropwhile
 
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.cells import Grid, extent, is_comment
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.tables import tidy
-from eigenbrain.formats.text_arrays import Rows, is_summary, parse_block
+from eigenbrain.formats.tables.cells import Grid, extent, is_comment
+from eigenbrain.formats.tables.table import tidy
+from eigenbrain.formats.text_arrays.blocks import Rows, is_summary, parse_block
 
 #: Of ``-nzmean`` and the like beside the mean, only the mean is the series.
 _MEANS = ("Mean_", "NZMean_")

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.errors import InputError
-from eigenbrain.formats.cifti import Cifti, open_cifti
 from eigenbrain.formats.files import opening
 from eigenbrain.formats.foreign import refuse_as_image
+from eigenbrain.formats.images.cifti import Cifti, open_cifti
 from eigenbrain.options.in_memory import is_path
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import Findings, InputError, Problem, listing
-from eigenbrain.formats.cells import Grid, NumberedRows, cell_text, commonest, extent, read_grid
-from eigenbrain.formats.numbers import is_missing, is_number, parse_numbers
-from eigenbrain.formats.writing import as_typed
+from eigenbrain.formats.tables.cells import Grid, NumberedRows, cell_text, commonest, extent, read_grid
+from eigenbrain.formats.tables.numbers import is_missing, is_number, parse_numbers
+from eigenbrain.formats.tables.writing import as_typed
 from eigenbrain.options.declaration import PathLike
 
 _LARGEST_NUMBER = 1e100

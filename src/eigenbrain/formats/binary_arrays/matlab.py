@@ -12,9 +12,16 @@ from typing import Any
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.formats.conn import read_conn
+from eigenbrain.formats.binary_arrays.conn import read_conn
+from eigenbrain.formats.binary_arrays.variables import (
+    UNREADABLE,
+    Variable,
+    Wanted,
+    read_variable,
+    require_size,
+    stacked,
+)
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.variables import UNREADABLE, Variable, Wanted, read_variable, require_size, stacked
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 

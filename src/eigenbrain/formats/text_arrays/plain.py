@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.tables import tidy
-from eigenbrain.formats.text_arrays import is_text
+from eigenbrain.formats.tables.table import tidy
+from eigenbrain.formats.text_arrays.blocks import is_text
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 
@@ -34,7 +34,7 @@ def read_plain_table(path: PathLike) -> Stored | None:
     size = Path(path).stat().st_size
     if Path(path).suffix.lower() not in _SUFFIXES or size < LEAST_BYTES:
         return None
-    from eigenbrain.formats.decimals import fill_from_lines
+    from eigenbrain.formats.text_arrays.decimals import fill_from_lines
 
     require_within("bytes of text or spreadsheet", size)
     text = Path(path).read_bytes().rstrip(b"\r\n") + b"\n"

@@ -11,10 +11,10 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.cells import WORKBOOKS, Grid, commonest, extent, is_comment, read_grid
-from eigenbrain.formats.numbers import is_number, parse_numbers
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.tables import name_key, tidy
+from eigenbrain.formats.tables.cells import WORKBOOKS, Grid, commonest, extent, is_comment, read_grid
+from eigenbrain.formats.tables.numbers import is_number, parse_numbers
+from eigenbrain.formats.tables.table import name_key, tidy
 from eigenbrain.limits import LIMITS
 from eigenbrain.options.declaration import PathLike
 

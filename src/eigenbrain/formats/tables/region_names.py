@@ -10,10 +10,10 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.cells import commonest, extent, is_comment, read_grid
 from eigenbrain.formats.files import opening, read_text
-from eigenbrain.formats.numbers import is_missing, is_number
-from eigenbrain.formats.tables import name_key, tidy
+from eigenbrain.formats.tables.cells import commonest, extent, is_comment, read_grid
+from eigenbrain.formats.tables.numbers import is_missing, is_number
+from eigenbrain.formats.tables.table import name_key, tidy
 from eigenbrain.options.declaration import PathLike
 
 _BACKGROUND = ("background", "unknown", "none", "???")

@@ -10,8 +10,15 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
+from eigenbrain.formats.binary_arrays.variables import (
+    UNREADABLE,
+    Shape,
+    Variable,
+    Wanted,
+    read_variable,
+    require_size,
+)
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.variables import UNREADABLE, Shape, Variable, Wanted, read_variable, require_size
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError
-from eigenbrain.formats.cifti import Cifti
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.images import loaded
+from eigenbrain.formats.images.cifti import Cifti
+from eigenbrain.formats.images.loading import loaded
 from eigenbrain.limits import require_within
 
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.tables.table import name_key
 
 MOTION = tuple(f"{kind}_{axis}" for kind in ("trans", "rot") for axis in "xyz")
 DISPLACEMENT = "framewise_displacement"

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
-from eigenbrain.formats.cells import Grid, commonest, extent
+from eigenbrain.formats.headings.titles import are_default_titles, counts_up, is_id_key, named_like_no_region
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.tables import tidy
-from eigenbrain.formats.text_arrays import (
+from eigenbrain.formats.tables.cells import Grid, commonest, extent
+from eigenbrain.formats.tables.table import tidy
+from eigenbrain.formats.text_arrays.blocks import (
     Block,
     Rows,
     block_width,
@@ -14,7 +15,6 @@ from eigenbrain.formats.text_arrays import (
     is_text_column,
     parse_block,
 )
-from eigenbrain.formats.titles import are_default_titles, counts_up, is_id_key, named_like_no_region
 
 
 def _without_descriptions(block: Block) -> Block:

@@ -8,10 +8,10 @@ import numpy as np
 
 from eigenbrain.arrays import natural_key
 from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.cells import Grid, extent
+from eigenbrain.formats.headings.titles import counts_up
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.tables import read_table, tidy
-from eigenbrain.formats.titles import counts_up
+from eigenbrain.formats.tables.cells import Grid, extent
+from eigenbrain.formats.tables.table import read_table, tidy
 from eigenbrain.limits import require_within
 
 #: What stands between two names. Those that names seldom hold come first.

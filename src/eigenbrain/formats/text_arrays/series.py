@@ -2,12 +2,18 @@
 
 import numpy as np
 
-from eigenbrain.formats.cells import Grid
-from eigenbrain.formats.numbers import parse_numbers
+from eigenbrain.formats.headings.titles import TIME_WORDS, counts_up
 from eigenbrain.formats.stored import Stored
-from eigenbrain.formats.tables import name_key, tidy
-from eigenbrain.formats.text_arrays import Block, block_width, find_block, is_text_column, require_width
-from eigenbrain.formats.titles import TIME_WORDS, counts_up
+from eigenbrain.formats.tables.cells import Grid
+from eigenbrain.formats.tables.numbers import parse_numbers
+from eigenbrain.formats.tables.table import name_key, tidy
+from eigenbrain.formats.text_arrays.blocks import (
+    Block,
+    block_width,
+    find_block,
+    is_text_column,
+    require_width,
+)
 
 
 def _headings(block: Block, width: int, text_columns: list[int]) -> tuple[str, ...] | None:

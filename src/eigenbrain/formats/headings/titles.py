@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from eigenbrain.formats.confound_names import nuisance_columns
-from eigenbrain.formats.tables import name_key
+from eigenbrain.formats.headings.confound_names import nuisance_columns
+from eigenbrain.formats.tables.table import name_key
 
 #: What frames are counted or timed under.
 TIME_WORDS = frozenset(

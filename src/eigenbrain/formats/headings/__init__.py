@@ -1,0 +1,1 @@
+"""What the names of columns and variables mean, and patterns that select them."""

@@ -1,0 +1,1 @@
+"""Volumes and CIFTI files, on disk or as objects of nibabel's."""

@@ -1,0 +1,1 @@
+"""Series, matrices and edge lists in text files and workbooks."""

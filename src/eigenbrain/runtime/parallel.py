@@ -57,6 +57,8 @@ def _run_on_workers(
     function: Callable[..., T], tasks: Sequence[Task], n_workers: int, processes: bool
 ) -> Generator[T, None, None]:
     active_backend, _ = get_active_backend()
+    if not processes and n_workers == joblib.cpu_count() and n_workers < len(tasks) < 2 * n_workers:
+        n_workers = len(tasks)  # The threads then share the cores, and none is idle in a second round.
     pool = joblib.Parallel(
         n_jobs=n_workers,
         # The multiprocessing backend cannot hand over results as they come, so loky's processes stand in.

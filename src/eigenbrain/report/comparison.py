@@ -1,14 +1,15 @@
 """The report of ``compare``."""
 
 from dataclasses import dataclass
+from functools import partial, update_wrapper
 
 from eigenbrain.maps.volumes import file_stems
 from eigenbrain.report import tables
 from eigenbrain.report.comparison_tables import components_table, networks_table, strongest_table
+from eigenbrain.report.figures import draw_all
 from eigenbrain.report.methods import input_sentences
 from eigenbrain.report.pages import REPORT, Drawn, render
 from eigenbrain.report.plots.differences import plot_connections, plot_effects, plot_maps, plot_networks
-from eigenbrain.report.plots.style import svg
 from eigenbrain.study.comparison_result import Comparison
 from eigenbrain.study.comparison_text import method_sentences
 from eigenbrain.version import __version__
@@ -43,13 +44,12 @@ class _Section:
     networks: tables.Table
 
 
-def _section(result: Comparison, name: str) -> _Section:
-    figures = {}
-    for plot in _PLOTS:
-        figure = plot(result, name)
-        if figure is not None:
-            caption = " ".join(str(plot.__doc__).split())
-            figures[plot.__name__.removeprefix("plot_")] = Drawn(svg(figure), caption=caption)
+def _section(result: Comparison, name: str, stem: str) -> _Section:
+    plots = {
+        stem + plot.__name__.removeprefix("plot"): update_wrapper(partial(plot, name=name), plot)
+        for plot in _PLOTS
+    }
+    figures = {key.removeprefix(f"{stem}_"): drawn for key, drawn in draw_all(plots, result).items()}
     return _Section(
         figures=figures,
         strongest=strongest_table(result, name, _ROWS_SHOWN),
@@ -74,7 +74,9 @@ def methods_paragraph(result: Comparison) -> str:
 def comparison_files(result: Comparison, title: str | None = None) -> dict[str, bytes]:
     """The page, and each of its figures as SVG, by file name."""
     design = result.design
-    sections = {name: _section(result, name) for name in design.inputs}
+    sections = {
+        name: _section(result, name, stem) for name, stem in zip(design.inputs, file_stems(design.inputs))
+    }
     paragraph = methods_paragraph(result)
     page = render(
         "comparison.html",
@@ -87,7 +89,5 @@ def comparison_files(result: Comparison, title: str | None = None) -> dict[str, 
         paragraph=paragraph,
         references=[reference for citation, reference in _REFERENCES.items() if citation in paragraph],
     )
-    files = {REPORT: page}
-    for stem, section in zip(file_stems(sections), sections.values()):
-        files |= {f"figures/{stem}_{name}.svg": drawn.svg for name, drawn in section.figures.items()}
-    return files
+    figures = [drawn for section in sections.values() for drawn in section.figures.values()]
+    return {REPORT: page} | {drawn.file: drawn.svg for drawn in figures}

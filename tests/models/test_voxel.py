@@ -96,7 +96,8 @@ def test_a_saved_model_holds_no_image(name, outcome, tmp_path):
     with zipfile.ZipFile(tmp_path / "model") as archive:
         arrays = [np.load(archive.open(part)) for part in archive.namelist() if part.endswith(".npy")]
     assert any(array.size >= 216 for array in arrays)
-    assert not any(len(SCANS) in array.shape for array in arrays)
+    by_subject = [array.shape for array in arrays if len(SCANS) in array.shape]
+    assert by_subject == [(len(SCANS), 12)]  # The fingerprints: a few sums of regional values.
 
 
 def test_a_saved_model_scores_regional_values_as_glrt_on_the_means_does(tmp_path):

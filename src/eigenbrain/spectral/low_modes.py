@@ -1,10 +1,11 @@
 """The few lowest modes of a graph, at a fraction of the cost of all of them."""
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg.lapack import dsyevx
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
 from eigenbrain.arrays import Array
+from eigenbrain.spectral.lapack import is_definite, symmetric_product
 
 #: From this many nodes, Lanczos iteration beats a reduction of the whole matrix.
 LEAST_LANCZOS_NODES = 450
@@ -25,19 +26,20 @@ def eigenvalue_ceiling(laplacian: Array) -> float:
 def _holds_all_below(laplacian: Array, vectors: Array, level: float) -> bool:
     """Whether these eigenvectors are the only ones below a level. Lifting them then leaves none there."""
     ceiling = eigenvalue_ceiling(laplacian)
-    lifted = np.multiply(laplacian, 1 / ceiling, dtype=np.float32)
+    rough = vectors.astype(np.float32)
+    lifted = rough @ rough.T.copy()
+    lifted += np.multiply(laplacian, 1 / ceiling, dtype=np.float32)
     lifted[np.diag_indices_from(lifted)] -= level / ceiling
-    lifted = blas.ssyrk(1.0, vectors, beta=1.0, c=lifted.T, lower=True, overwrite_c=True)
-    _, failed = lapack.spotrf(lifted, lower=True, clean=False, overwrite_a=True)
-    return not failed
+    return is_definite(lifted)
 
 
 def _lanczos_modes(laplacian: Array, count: int) -> Modes | None:
     """None if the iteration is slow, or may have missed a mode, as it does among equal eigenvalues."""
     ceiling = eigenvalue_ceiling(laplacian)
+    laplacian = np.require(laplacian, np.float64, ["C", "W"])
 
     def turned_over(vector: Array) -> Array:  # ARPACK's tolerance is relative, so it cannot converge on 0.
-        return np.asarray(blas.dsymv(-1.0, laplacian.T, vector, beta=ceiling, y=vector))
+        return ceiling * vector - symmetric_product(laplacian, vector)
 
     try:
         values, vectors = eigsh(
@@ -65,7 +67,7 @@ def lowest_modes(laplacian: Array, count: int) -> Modes | None:
         modes = _lanczos_modes(laplacian, count)
         if modes is not None:
             return modes
-    values, vectors, _, _, failed = lapack.dsyevx(laplacian.T, range="I", iu=count, lower=True)
+    values, vectors, _, _, failed = dsyevx(laplacian.T, range="I", iu=count, lower=True)
     if failed:
         return None
     return values[:count], vectors

@@ -6,8 +6,13 @@ import pytest
 from bs4 import BeautifulSoup
 from helpers import ROOT, read_tsv, regional_files, save_image, simulated, simulated_cohort
 
-from eigenbrain import Cohort, load_model, predict, train
-from eigenbrain.report.predictions import probability_text
+from eigenbrain import Cohort, evaluate, load_model, predict, train
+from eigenbrain.report.predictions import (
+    accuracy_sentence,
+    assumption_sentence,
+    model_sentence,
+    probability_text,
+)
 from eigenbrain.simulate import simulate_atlas, simulate_scan
 
 ODD_IDS = ["../../up", "<b>x</b>", "a/b", "A/B", "a?b", "CON", "脳", "=1+1", "x" * 300, ".hidden"]
@@ -146,3 +151,32 @@ def test_a_page_says_at_what_prevalence_and_threshold_it_calls(tmp_path):
     is_called = table.predicted == "patient"
     assert table.probability_patient[~is_called].max() < 1.01 * threshold < 0.5
     assert table.probability_patient[is_called].min() > 0.99 * threshold
+
+
+def noise(seed, n_subjects=30):
+    values = np.random.default_rng(seed).normal(1, 0.1, (n_subjects, 20, 2))
+    return Cohort.from_arrays(values, {"group": ["control", "patient"] * (n_subjects // 2)})
+
+
+def test_the_accuracy_of_a_small_cohort_is_that_of_a_cross_validation():
+    cohort = noise(0)
+    model = fitted(cohort)
+    result = evaluate(cohort, "group", positive="patient", models="auto", cv="1x5", jobs=1)
+    fair = result.metrics["models"]["auto"]
+    assert model.standing.metrics["auc"] == pytest.approx((fair["auc"], *fair["intervals"]["auc"]))
+    assert "cross-validation" in accuracy_sentence(model)
+
+
+@pytest.mark.parametrize("n_subjects", [4, 302])
+def test_scores_that_tuned_the_model_are_called_so(n_subjects):
+    assert "the same scores tuned it" in accuracy_sentence(fitted(noise(0, n_subjects)))
+
+
+def test_a_stack_names_its_columns_and_its_threshold():
+    values, labels = simulated("regional", 40, seed=1)
+    cohort = Cohort.from_arrays(values, {"group": labels, "age": np.arange(50, 90)})
+    model = fitted(cohort, with_="age", threshold="sensitivity=0.9")
+    assert "on the input regional and the sheet's age." in model_sentence(model)
+    cut = float(re.search(r"from a probability of ([\d.e-]+),", assumption_sentence(model))[1])
+    table = predict(model, cohort).predictions
+    assert list(table.predicted == "patient") == list(table.probability_patient > cut)

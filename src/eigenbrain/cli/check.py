@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 
 def _show_cohort(cohort: "Cohort", plan: Plan) -> None:
     from eigenbrain.cohort.census import usual_label
+    from eigenbrain.cohort.nouns import scan_noun
     from eigenbrain.study.plan import site_column
 
-    say(f"Read {len(cohort)} scans: {cohort.summary()}")
+    say(f"Read {len(cohort)} {scan_noun(cohort.inputs.values())}: {cohort.summary()}")
     for name, measured in cohort.inputs.items():
         if measured.choices:
             rows = [[choice.topic, choice.value, choice.basis] for choice in measured.choices]

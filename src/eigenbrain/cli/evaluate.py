@@ -38,8 +38,21 @@ def show_metrics(heading: str, rows: dict[str, dict[str, Any]], main: str) -> No
     show_table([heading, f"{METRIC_TITLES[main]} (95% interval)", *(_COLUMNS[key] for key in shown)], cells)
 
 
-def _show(result: "Evaluation") -> None:
+def _show_inputs(result: "Evaluation") -> None:
+    """An input is measured alone on the persons who have it, so their number stands beside it."""
+    from eigenbrain.report.tables import count_persons
     from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table, with_interval
+
+    title = METRIC_TITLES[metric_table(result.design.outcome).added]
+    rows = []
+    for name, figures in result.headline_metrics["inputs"].items():
+        n_persons = count_persons(figures["metrics_alone"])
+        rows.append([name, with_interval(figures, "alone"), with_interval(figures, "added"), n_persons])
+    show_table([f"Input ({result.study.headline})", f"{title} alone", "Added to the rest", "Persons"], rows)
+
+
+def _show(result: "Evaluation") -> None:
+    from eigenbrain.study.metrics.tables import metric_table
 
     table = metric_table(result.design.outcome)
     headline = result.headline_metrics
@@ -53,15 +66,7 @@ def _show(result: "Evaluation") -> None:
             show_metrics(f"{column} ({result.study.headline})", groups, table.main)
     show_metrics("Model", result.metrics["models"], table.main)
     if "inputs" in headline:
-        inputs = headline["inputs"].items()
-        rows = [
-            [name, with_interval(figures, "alone"), with_interval(figures, "added")]
-            for name, figures in inputs
-        ]
-        show_table(
-            [f"Input ({result.study.headline})", f"{METRIC_TITLES[table.added]} alone", "Added to the rest"],
-            rows,
-        )
+        _show_inputs(result)
     say(*result.verdict())
 
 

@@ -36,6 +36,7 @@ def extract(
     """Write regional features, connectomes or graph measures, in a form that the other commands read."""
     from eigenbrain.api import extract as api
     from eigenbrain.cli.work import Request
+    from eigenbrain.cohort.nouns import scan_noun
     from eigenbrain.maps.measures import chosen_measures
 
     measures = chosen_measures(",".join(typed.pop("measures") or []))
@@ -46,8 +47,9 @@ def extract(
         arguments = api.extract(cohort, out, measures=measures)
     show_notes(cohort.notes, cohort.excluded)
     words = _reading_words(arguments | {"id": request.source.id, "person": request.source.person})
+    scans = scan_noun(cohort.inputs.values())
     command = "compare" if measures else "evaluate"
     say(
-        f"Wrote the features of {len(cohort)} scans. To use them, add --label and --out to:",
+        f"Wrote the features of {len(cohort)} {scans}. To use them, add --label and --out to:",
         shlex.join(["eigenbrain", command, *words]),
     )

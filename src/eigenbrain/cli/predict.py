@@ -37,6 +37,7 @@ def predict(
     """Apply a model to new subjects, with its own atlas and preprocessing. No labels are needed."""
     from eigenbrain.api import predict as api
     from eigenbrain.cli.work import Request
+    from eigenbrain.cohort.nouns import scan_noun
     from eigenbrain.cohort.parts import read_in_parts
     from eigenbrain.report.pages import REPORT
     from eigenbrain.report.predictions import assumption_sentence, model_sentence
@@ -53,5 +54,6 @@ def predict(
     say(f"{model_sentence(model)} {assumption_sentence(model)}")
     _show_subjects(prediction)
     n_flagged = sum(map(bool, prediction.flags))
-    say(f"Scored {len(prediction.flags)} scans, {n_flagged} of them flagged. For research only.")
+    scans = scan_noun(model.imaging.values())
+    say(f"Scored {len(prediction.flags)} {scans}, {n_flagged} of them flagged. For research only.")
     say(f"Report: {out / REPORT}" if report else f"Results: {out}")

@@ -20,6 +20,7 @@ def train(
     """Fit one model on every subject, and save it for predict."""
     from eigenbrain.api import train as api
     from eigenbrain.cli.work import Request
+    from eigenbrain.cohort.nouns import person_noun
     from eigenbrain.models.catalogue import RECOMMENDED
     from eigenbrain.study.model_file import require_replaceable
 
@@ -31,7 +32,7 @@ def train(
         cohort = request.read_for_study()
         model = api.train(cohort, model=name, out=out, **arguments)
     show_notes([*model.cohort_notes, *model.notes], cohort.excluded)
-    subjects = f"the {model.outcome.describe()} of {model.n_persons} persons"
+    subjects = f"the {model.outcome.describe()} of {model.n_persons} {person_noun(cohort.inputs.values())}"
     if model.counts:
         subjects = listing(f"{label} ({count})" for label, count in model.counts.items())
     say(f"Trained {model.name} on {subjects}, and wrote {out}. For its accuracy, use evaluate.")

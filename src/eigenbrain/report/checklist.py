@@ -37,7 +37,7 @@ def checklist(result: Evaluation) -> Table:
     rows = [
         ["Origin of the data (5, 6)", "Counts only", "Source, dates, setting, who was eligible, treatments"],
         ["Preparation (7)", "How the files were read; Methods", "All processing before these files"],
-        ["Outcome (8)", "Methods names it", "Its definition; who judged it, and whether blind to the scans"],
+        ["Outcome (8)", "Methods names it", "Its definition; who judged it, and whether blind to the inputs"],
         ["Predictors (9)", "Methods", "Acquisition; why these inputs and this atlas"],
         ["Size of the study (10)", _sample_size(result), "Why that size"],
         ["Gaps and exclusions (11, 20, 21)", "Who was included", "Anyone dropped before the sheet was made"],

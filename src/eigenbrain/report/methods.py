@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import listing
 from eigenbrain.models.heads.length import LENGTH_NOTE
@@ -18,7 +19,8 @@ _MOST_LISTED = 50
 def _task(design: Design) -> str:
     tool = f"eigenbrain {__version__}"
     if not design.counts:
-        return f"We used {tool} to predict {design.outcome.describe()} in {design.n_persons} persons."
+        persons = person_noun(design.cohort.inputs.values())
+        return f"We used {tool} to predict {design.outcome.describe()} in {design.n_persons} {persons}."
     counts = listing([f"{name} (n = {count})" for name, count in design.counts.items()], _MOST_LISTED)
     if design.outcome.kind == "ordered":
         return f"We used {tool} to predict the stages {counts}, taken in that order."

@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from eigenbrain.arrays import Array
+from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import listing
 from eigenbrain.maps.norms import FEWEST_CONTROLS, Norms, has_regions, measure_names
@@ -22,18 +23,24 @@ _MOST_CLASSES = 50
 _SAME_SHARE = 0.005
 
 
+def _input_words(model: TrainedModel, name: str) -> str:
+    if name in model.imaging:
+        return f"the input {name}"
+    return f"the sheet's {listing(model.parts[name].rule.description.regions)}"
+
+
 def model_sentence(model: TrainedModel) -> str:
     """What the model is, and what it was trained on."""
     sentence = f"The model is {model.name}"
     if len(model.parts) > 1:
-        sentence += f", on the inputs {listing(model.parts, len(model.parts))}"
+        inputs = [_input_words(model, name) for name in model.parts]
+        sentence += f", on {' and '.join(inputs)}"
     if model.counts:
         counts = [f"{name} (n = {count})" for name, count in model.counts.items()]
         return f"{sentence}. It was trained on {listing(counts, _MOST_CLASSES)}."
     if model.n_persons:
-        return (
-            f"{sentence}. It was trained on {model.n_persons} persons to predict {model.outcome.describe()}."
-        )
+        persons = f"{model.n_persons} {person_noun(model.imaging.values())}"
+        return f"{sentence}. It was trained on {persons} to predict {model.outcome.describe()}."
     return f"{sentence}. It predicts {model.outcome.describe()}."
 
 
@@ -106,21 +113,24 @@ def predictions_table(prediction: Prediction) -> Table:
 
 
 def accuracy_sentence(model: TrainedModel) -> str:
-    """How well the model did in training, and why that flatters it."""
+    """How well the model did in training, and what may flatter it."""
     if model.standing is None:
         return "This model holds no measure of its accuracy. For one, use evaluate or validate."
     figures = [
         f"{METRIC_TITLES[name]} {value:.2f} ({low:.2f} to {high:.2f})"
         for name, (value, low, high) in model.standing.metrics.items()
     ]
-    whole = ""
+    listed = "; ".join(figures)
+    sentences = [
+        f"On its training subjects, each scored while held out, with 95% intervals: {listed}.",
+        "These may flatter it a little, since the same scores tuned it.",
+    ]
+    if model.standing.is_cross_validated:
+        sentences = [f"In one cross-validation of its training set, with 95% intervals: {listed}."]
     if model.stacks:
-        whole = " They are of all the inputs that each training subject had."
-    return (
-        f"On its training subjects, each scored while held out, with 95% intervals: {'; '.join(figures)}. "
-        f"These may flatter it, since the same scores tuned it and no site was held out.{whole} For a fair "
-        "figure, use evaluate or validate."
-    )
+        sentences.append("Each subject was scored on all the inputs that they had.")
+    sentences.append("It may do worse at another site, or in other people; validate measures that.")
+    return " ".join(sentences)
 
 
 def _reference_sentence(model: TrainedModel, name: str, *, broad: bool = False) -> str:

@@ -118,8 +118,10 @@ class TrainedModel:
 
     def describe_use(self) -> list[str]:
         """Sentences on a stated prevalence and threshold."""
-        # A stack has a threshold for each set of inputs, so no one probability can be named.
-        return self.outcome.describe_use(None if self.stacks else self.head)
+        sentences = self.outcome.describe_use(self.head)
+        if self.stacks and sentences != self.outcome.describe_use():
+            sentences.append("A subject who lacks an input has another threshold, with the same aim.")
+        return sentences
 
     @property
     def width(self) -> int:

@@ -97,7 +97,7 @@ def train_model(design: Design) -> TrainedModel:
     for estimator in candidate.estimators.values():
         _require_savable(estimator)
     model, held_out = _fit(design, candidate)
-    model = with_summaries(model, design, candidate.inputs, held_out)
+    model = with_summaries(model, design, candidate, held_out)
     # A model without imaging still reads scans, for their coverage and length.
     all_imaging = {name: each.description.without_voxels() for name, each in design.cohort.inputs.items()}
     return replace(

@@ -11,9 +11,10 @@ from eigenbrain.maps.norms import FEWEST_CONTROLS, fit_norms, has_regions, regio
 from eigenbrain.maps.profile import make_profile
 from eigenbrain.models.fusion import through_stacks
 from eigenbrain.models.outcomes import Classes
+from eigenbrain.study.candidates import Candidate
 from eigenbrain.study.demographics import learn_ranges, learn_terms, read_terms, rounded_range
 from eigenbrain.study.design import Design
-from eigenbrain.study.standing import Outputs, learn_standing
+from eigenbrain.study.standing import Outputs, Standing, cross_validated, from_tuning, learn_standing
 from eigenbrain.study.trained import TrainedModel, TrainedPart
 
 
@@ -55,6 +56,16 @@ def _held_out_outputs(
     return Outputs(np.where(is_scored[:, None], joined, np.nan), model.width)
 
 
+def _standing(
+    model: TrainedModel, design: Design, candidate: Candidate, held_out: Mapping[str, Array]
+) -> Standing | None:
+    fair = cross_validated(design, candidate)
+    if fair is not None:
+        return learn_standing(design, fair, is_cross_validated=True)
+    outputs = _held_out_outputs(model, candidate.inputs, held_out)
+    return learn_standing(design, from_tuning(design, outputs), is_cross_validated=False)
+
+
 def _columns_read(design: Design, inputs: Mapping[str, Input]) -> list[str]:
     """The columns of the sheet that predictions depend on."""
     names = list(design.adjustment.covariate_names) if design.adjustment.needed_columns else []
@@ -66,9 +77,10 @@ def _columns_read(design: Design, inputs: Mapping[str, Input]) -> list[str]:
 
 
 def with_summaries(
-    model: TrainedModel, design: Design, inputs: Mapping[str, Input], held_out: Mapping[str, Array]
+    model: TrainedModel, design: Design, candidate: Candidate, held_out: Mapping[str, Array]
 ) -> TrainedModel:
     """From each input's held-out evidence on the rows that have it."""
+    inputs = candidate.inputs
     sheet = design.cohort.sheet
     terms = learn_terms(sheet, design.adjustment.covariate_names, _controls(design))
     values = read_terms(sheet, terms)
@@ -82,7 +94,7 @@ def with_summaries(
     return replace(
         model,
         parts=parts,
-        standing=learn_standing(design, _held_out_outputs(model, inputs, held_out)),
+        standing=_standing(model, design, candidate, held_out),
         terms=terms,
         ranges=learn_ranges(sheet, [*terms, *_columns_read(design, inputs)]),
         most_motion=None if motion is None else rounded_range(motion)[1],

@@ -99,7 +99,7 @@ def _whole_persons(counts: Array) -> Array:
 
 @styled
 def draw_confusion(performance: Performance) -> Figure | None:
-    """The percentage of each true class that was given each call, and how many persons that is, rounded."""
+    """The percentage of each true class that was given each call, and how many subjects that is, rounded."""
     confusion = performance.metrics.get("confusion")
     if confusion is None:
         return None

@@ -129,7 +129,7 @@ def plot_learning_curve(result: Evaluation) -> Figure | None:
     figure, axes = canvas(WIDE, 2.6, margins=Margins(top=0.1))
     axes.plot(sizes, [point["value"] for point in points], "o-", color=BLUE)
     axes.vlines(sizes, *np.transpose([point["interval"] for point in points]), color=BLUE, alpha=0.5)
-    axes.set(xlabel="Persons trained on", ylabel=METRIC_TITLES[curve["metric"]], xticks=sizes)
+    axes.set(xlabel="Subjects trained on", ylabel=METRIC_TITLES[curve["metric"]], xticks=sizes)
     axes.set_xlim(left=0)
     return figure
 

@@ -118,7 +118,7 @@ def plot_energy(result: Evaluation) -> Figure | None:
 
 @styled
 def plot_embedding(result: Evaluation) -> Figure | None:
-    """The first three kernel principal components at the settings of Wang et al. 2016, for some persons."""
+    """The first three kernel principal components at the settings of Wang et al. 2016, for a sample."""
     views = result.entropy_views
     if views is None:
         return None

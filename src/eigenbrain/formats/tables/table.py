@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -30,6 +31,7 @@ def tidy(cell: str) -> str:
     return as_typed(cell.strip())
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A name without the differences of case and spacing that typing brings."""
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())

@@ -49,9 +49,11 @@ class Confounds:
         return np.asarray(~(self.moved | self.settling))
 
 
-@lru_cache(maxsize=2**14)
-def _fits(names: tuple[str, str], pattern: str) -> bool:
-    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+@lru_cache(maxsize=256)
+def _fitting_names(names: tuple[str, ...], pattern: str) -> frozenset[int]:
+    return frozenset(
+        column for column, name in enumerate(names) if name == pattern or fnmatchcase(name, pattern)
+    )
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,13 @@ class _Columns:
     """A confound table. Each column answers to its own name and to today's name for it."""
 
     values: Array
-    own_names: Sequence[str]
-    names: Sequence[str]
+    own_names: tuple[str, ...]
+    names: tuple[str, ...]
 
     def fitting(self, *patterns: str) -> list[int]:
         columns = []
         for pattern in patterns:
-            pairs = enumerate(zip(self.own_names, self.names))
-            columns += [column for column, names in pairs if _fits(names, pattern)]
+            columns += sorted(_fitting_names(self.own_names, pattern) | _fitting_names(self.names, pattern))
         return list(dict.fromkeys(columns))
 
 
@@ -99,7 +100,11 @@ def _read_columns(given: Any) -> _Columns:
     # A row number is the linear trend, which is removed anyway.
     indices = {column for column in ramp_columns(values) if column == 0 or titles[column] in INDEX_WORDS}
     kept = sorted(set(range(len(titles))) - indices - set(stored.text_columns))
-    return _Columns(values[:, kept], [titles[each] for each in kept], [names[each] for each in kept])
+    return _Columns(
+        values[:, kept],
+        own_names=tuple(titles[column] for column in kept),
+        names=tuple(names[column] for column in kept),
+    )
 
 
 def _patterns(table: _Columns, cleaning: Cleaning) -> tuple[str, ...]:

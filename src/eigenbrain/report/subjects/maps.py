@@ -108,9 +108,10 @@ class MapMaker:
         n_known = np.count_nonzero(~np.isnan(z))
         if not n_known:
             return None
+        expected = f"about {n_known / 40:.0f}" if n_known >= 40 else "fewer than 1"
         counts = (
             f"Of {n_known} values, {(z < -UNUSUAL).sum()} lie below −{UNUSUAL} and {(z > UNUSUAL).sum()} "
-            f"above +{UNUSUAL}; by chance, about {n_known / 40:.0f} would on each side."
+            f"above +{UNUSUAL}; by chance, {expected} would on each side."
         )
         model = self.prediction.model
         measures = zip(measure_names(self.layout), z.T)

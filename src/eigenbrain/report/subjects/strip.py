@@ -94,7 +94,7 @@ def make_strip(outcome: Outcome, standing: Standing, estimates: Array, guess: fl
         axis = _class_axis(outcome, scale, np.append(groups, position))
         ends = estimates[:0]
         by_group = listing([f"{share} of {name}" for share, name in zip(shares, names)], _MOST_GROUPS)
-        sentence = f"Of the training subjects, each scored while held out, these lay lower: {by_group}."
+        sentence = f"The share of training subjects who scored lower, when held out: {by_group}."
     else:
         names = ["Training set"]
         axis = _number_axis(outcome, np.append(groups, estimates))

@@ -121,8 +121,8 @@ def _all_unions(rows: _Side, columns: _Side, settings: _Settings, jobs: int | No
             unions[:, column_index, row_index] = result["entropies"]
     union, *_ = settings
     if is_symmetric and union != "disjoint":
-        diagonal = np.arange(unions.shape[1])
-        unions[:, diagonal, diagonal] = rows.entropies
+        graphs = np.arange(unions.shape[1])
+        unions[:, graphs, graphs] = rows.entropies
     return unions
 
 

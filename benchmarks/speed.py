@@ -136,6 +136,34 @@ def bold(n_frames, data, scratch):
     return ours, measure(masker_bold, path, data / AAL, threads=1, rounds=1), same(1e-4)
 
 
+def own_surface(folder):
+    files = {"images": folder / "{id}.dtseries.nii", "atlas": folder / "parcels.dlabel.nii"}
+    with eigenbrain.running(jobs=1):
+        return eigenbrain.Cohort.read({"id": ["bold"]}, **files).data[0]
+
+
+def nibabel_surface(folder):
+    labels = nibabel.load(folder / "parcels.dlabel.nii").get_fdata()[0]
+    values = nibabel.load(folder / "bold.dtseries.nii").get_fdata(dtype=np.float32)
+    return np.corrcoef([values[:, labels == label].mean(1) for label in np.unique(labels)])
+
+
+def surface(n_frames, data, scratch):
+    axes = nibabel.cifti2
+    brain = nibabel.load(next(data.glob("formats/cifti_dense/*.dtseries.nii"))).header.get_axis(1)
+    subcortex = np.zeros((91, 109, 91))
+    subcortex[30:60, 40:70, 20:55] = 1
+    brain += axes.BrainModelAxis.from_mask(subcortex, "ThalamusLeft", np.diag([2, 2, 2, 1]))
+    labels = 1 + np.arange(len(brain), dtype=np.float32)[None] * 400 // len(brain)
+    names = axes.LabelAxis(["parcels"], [{label: (f"p{label}", (0, 0, 0, 1)) for label in range(401)}])
+    nibabel.save(nibabel.Cifti2Image(labels, (names, brain)), scratch / "parcels.dlabel.nii")
+    values = np.random.default_rng(0).standard_normal((n_frames, len(brain)), dtype=np.float32)
+    series = nibabel.Cifti2Image(values, (axes.SeriesAxis(0, 1, n_frames), brain))
+    nibabel.save(series, scratch / "bold.dtseries.nii")
+    ours = measure(own_surface, scratch, rounds=1)
+    return ours, measure(nibabel_surface, scratch, threads=1, rounds=1), same(1e-4)
+
+
 def own_proteins(cohort):
     return eigenbrain.evaluate(cohort, models="auto", cv="1x10").headline_metrics["accuracy"]
 
@@ -182,6 +210,8 @@ JOBS = {
         ("Five statistics from 36 .nii.gz scans", "`NiftiLabelsMasker`, mean only", scans),
         ("Series from simulated BOLD, 100 frames", "`NiftiLabelsMasker`", partial(bold, 100)),
         ("Series from simulated BOLD, 300 frames", "`NiftiLabelsMasker`", partial(bold, 300)),
+        ("Series from a simulated dtseries, 300 frames", "nibabel + NumPy", partial(surface, 300)),
+        ("Series from a simulated dtseries, 1,200 frames", "nibabel + NumPy", partial(surface, 1200)),
     ],
 }
 

@@ -4,14 +4,15 @@ import stat
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pytest
-from helpers import random_graph, regional_files, save_image, simulated_cohort
+from helpers import random_graph, regional_files, save_image, simulated, simulated_cohort
 
-from eigenbrain import EntropyKernel, InputError, evaluate, regional_features, running
+from eigenbrain import Cohort, EntropyKernel, InputError, evaluate, regional_features, running
 from eigenbrain.runtime import cached_map, parallel_map, shared
 
 GRAPHS = np.array([random_graph(np.random.default_rng(seed), 60) for seed in range(80)])
@@ -173,18 +174,37 @@ class Counted:
         return {"n_packed": 0}
 
 
-def test_a_shared_value_is_sent_to_a_cluster_once():
+def local_cluster():
+    """Two workers in this process, which listen on the loopback address alone."""
     distributed = pytest.importorskip("distributed")
+    return distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        worker_dashboard_address="127.0.0.1:0",
+    )
+
+
+def test_a_shared_value_is_sent_to_a_cluster_once():
     cohort = Counted()
     handle = shared(cohort)
-    addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
-    with (
-        distributed.LocalCluster(
-            n_workers=2, processes=False, worker_dashboard_address="127.0.0.1:0", **addresses
-        ) as local,
-        running(scheduler=local.scheduler_address),
-    ):
+    with local_cluster() as local, running(scheduler=local.scheduler_address):
         assert all(parallel_map(hasattr, [(handle, "n_packed")] * 10, ""))
         n_packed = cohort.n_packed
         assert all(parallel_map(hasattr, [(handle, "n_packed")] * 10, ""))
     assert 1 <= cohort.n_packed == n_packed <= 2
+
+
+def test_several_inputs_with_voxels_give_the_same_results_on_a_cluster():
+    scans, labels = simulated("voxels", 24, effect=1)
+    cohort = Cohort.from_arrays({"fmri": simulated("connectomes", 24, effect=1)[0]}, {"group": labels})
+    cohort = replace(cohort, inputs=cohort.inputs | {"images": scans})
+    options = {"positive": "patient", "models": "auto", "cv": "2x3", "permutations": 2}
+    with local_cluster() as local:
+        remote = evaluate(cohort, "group", scheduler=local.scheduler_address, **options)
+    here = evaluate(cohort, "group", jobs=1, **options)
+    assert remote.predictions.equals(here.predictions)
+    assert np.array_equal(remote.study.null_values["auto"], here.study.null_values["auto"])

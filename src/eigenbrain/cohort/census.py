@@ -8,8 +8,8 @@ import numpy as np
 
 from eigenbrain.arrays import Array, natural_key
 from eigenbrain.cohort.audit.oddities import mean_connectivity
-from eigenbrain.cohort.gathered import LeftOut
-from eigenbrain.cohort.motion import FRAMES_KEPT, MEAN_FD, mean_displacement
+from eigenbrain.cohort.motion import FRAMES_KEPT, MEAN_FD
+from eigenbrain.cohort.scans import LeftOut, mean_displacement
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError

@@ -1,28 +1,21 @@
 """A cohort in memory: participants, and what was measured of them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias, TypeVar
 
-import numpy as np
-
-from eigenbrain.arrays import Array, Kind
+from eigenbrain.arrays import Kind
 from eigenbrain.cohort.census import Census, take_census, usual_label
 from eigenbrain.cohort.from_arrays import gather_arrays
 from eigenbrain.cohort.from_files import gather_files
-from eigenbrain.cohort.gathered import Gathered, LeftOut
-from eigenbrain.cohort.motion import mean_displacement
 from eigenbrain.cohort.persons import find_persons, require_no_repeats
+from eigenbrain.cohort.scans import Gathered, Scans
 from eigenbrain.cohort.selection import selected_rows
-from eigenbrain.cohort.sessions import sessions_of
 from eigenbrain.data.description import Description
-from eigenbrain.data.inputs import Input
-from eigenbrain.data.participants import Sheet
-from eigenbrain.errors import Findings, InputError, listing
+from eigenbrain.errors import Findings
 from eigenbrain.options.declaration import Names, PathLike, documents, names_of
 from eigenbrain.options.inputs import InputOptions
-from eigenbrain.options.source import Source, make_source
-from eigenbrain.readers.graphs import LABEL
+from eigenbrain.options.source import Source, label_column, make_source
 from eigenbrain.runtime import running
 from eigenbrain.spelling import spelt
 
@@ -32,7 +25,7 @@ PerInput: TypeAlias = T | Mapping[str, T] | None
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class Cohort:
+class Cohort(Scans):
     """Participants with their inputs. Make one with ``Cohort.read`` or ``Cohort.from_arrays``.
 
     ``len(cohort)`` counts the scans. ``cohort[key]`` takes some, by a boolean mask, positions or a slice.
@@ -51,13 +44,9 @@ class Cohort:
         The ``sheet`` and the ``reasons`` of the scans that ``max_mean_fd`` and ``min_frames`` left out.
     """
 
-    inputs: Mapping[str, Input]
-    sheet: Sheet
     excluded: tuple[tuple[str, str], ...] = ()
     notes: tuple[str, ...] = ()
-    hashes: Mapping[str, str] = field(default_factory=dict)
     source: Source = field(default_factory=Source)
-    left_out: LeftOut | None = None
 
     @classmethod
     @documents(Source, InputOptions)
@@ -189,9 +178,6 @@ class Cohort:
         findings.raise_problems()
         return _assemble(gathered, Source(), findings)
 
-    def __len__(self) -> int:
-        return len(self.sheet.ids)
-
     def __getitem__(self, key: Any) -> Self:
         """The scans that a boolean mask, some positions or a slice selects."""
         return self.take(selected_rows(key, len(self)))
@@ -202,86 +188,6 @@ class Cohort:
     def _repr_html_(self) -> str:
         census = self.census(label_column(self.source, None) or usual_label(self.sheet))
         return census.as_html(f"Cohort of {len(self)} scans: {self.summary()}", self.notes)
-
-    def summary(self) -> str:
-        """The kind and size of each input, in a few words."""
-        if len(self.inputs) == 1:
-            return self.only_input.summary()
-        return "; ".join(f"{name} ({each.summary()})" for name, each in self.inputs.items())
-
-    @property
-    def only_input(self) -> Input:
-        """The input of a cohort that has one."""
-        if len(self.inputs) > 1:
-            cause = f"This cohort has several inputs: {listing(self.inputs)}"
-            raise InputError(cause, "Take one from cohort.inputs.")
-        return next(iter(self.inputs.values()))
-
-    @property
-    def data(self) -> Any:
-        """The only input's values, as estimators take them. NaN marks a missing region.
-
-        The shape is (n_scans, n_regions, n_features) or (n_scans, n_regions, n_regions); graphs are a list.
-        """
-        return self.only_input.values
-
-    @property
-    def description(self) -> Description:
-        """What the only input's values mean."""
-        return self.only_input.description
-
-    @property
-    def regions(self) -> tuple[str, ...]:
-        """The only input's regions, in the order of ``data``."""
-        return self.description.regions
-
-    @property
-    def frames(self) -> Array | None:
-        """The length of each scan of the only input, where known: shape (n_scans,)."""
-        return self.only_input.frames
-
-    @property
-    def mean_fd(self) -> Array | None:
-        """Each scan's mean framewise displacement in mm, where confounds gave it: shape (n_scans,)."""
-        return mean_displacement(self.inputs.values())
-
-    @property
-    def sessions(self) -> Array | None:
-        """Each scan's session as text, from the sheet or the file names, if any has one: shape (n_scans,)."""
-        return sessions_of(self.sheet)
-
-    @property
-    def ids(self) -> Array:
-        """Each scan's ID as text: shape (n_scans,)."""
-        return self.sheet.ids
-
-    @property
-    def coverage(self) -> Array:
-        """The share of regions that each scan has, over the inputs that it has: shape (n_scans,)."""
-        shares = sum(each.coverage for each in self.inputs.values())
-        counts = sum(each.available for each in self.inputs.values())
-        return np.asarray(shares / np.maximum(counts, 1))
-
-    @property
-    def places(self) -> Array:
-        """Where each scan came from: shape (n_scans,)."""
-        columns = [each.places for each in self.inputs.values() if each.places is not None]
-        return np.array(["; ".join(filter(None, row)) for row in zip(*columns)], dtype=object)
-
-    def column(self, name: str) -> Array:
-        """A column of the sheet, to serve as ``y`` for an estimator.
-
-        Parameters
-        ----------
-        name : str
-            Its heading.
-
-        Returns
-        -------
-        ndarray of str, shape (n_scans,)
-            Each value under its commonest spelling.
-        """
-        return self.sheet.categories(name).astype(str)
 
     def census(
         self, label: str | None = None, site: str | None = None, *, columns: Names | None = ()
@@ -310,21 +216,6 @@ class Cohort:
             person=self.source.person,
             left_out=self.left_out,
         )
-
-    def take(self, rows: Array) -> Self:
-        """Some of the scans.
-
-        Parameters
-        ----------
-        rows : array of int, shape (n_taken,)
-            Their positions, in the order wanted.
-
-        Returns
-        -------
-        Cohort
-        """
-        inputs = {name: each.take(rows) for name, each in self.inputs.items()}
-        return replace(self, inputs=inputs, sheet=self.sheet.take(rows))
 
 
 def _descriptions(model: Any) -> Mapping[str, Description] | None:
@@ -363,10 +254,3 @@ def read_cohort(
     with findings.collecting():
         check_persons(gathered.sheet, gathered.inputs, source.person, findings)
     return _assemble(gathered, source, findings)
-
-
-def label_column(source: Source, label: str | None) -> str | None:
-    """The label column, which a TU folder need not name."""
-    if source.graphs:
-        return label or source.label or LABEL
-    return label or source.label

@@ -8,7 +8,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.cohort.audit import audit
-from eigenbrain.cohort.gathered import Gathered
+from eigenbrain.cohort.scans import Gathered
 from eigenbrain.data.alignment import pair_inputs
 from eigenbrain.data.description import Description
 from eigenbrain.data.id_column import ID
@@ -144,4 +144,4 @@ def gather_arrays(
         inputs[name or measured.description.kind] = measured
         lacking[name] = reading.lacking
         sheet = reading.sheet
-    return audit(Gathered(sheet, inputs, lacking=lacking), findings)
+    return audit(Gathered(sheet=sheet, inputs=inputs, lacking=lacking), findings)

@@ -7,9 +7,9 @@ import numpy as np
 
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.cohort.audit import audit
-from eigenbrain.cohort.gathered import Gathered
 from eigenbrain.cohort.joining import join_scans
 from eigenbrain.cohort.motion import with_motion_columns, within_limits
+from eigenbrain.cohort.scans import Gathered
 from eigenbrain.cohort.sessions import with_sessions
 from eigenbrain.data.alignment import pair_inputs
 from eigenbrain.data.choices import Basis
@@ -107,7 +107,7 @@ def _join(readings: Mapping[str, Reading], loaded: Mapping[str, Loaded], last: R
         sheet = _with_set_aside(sheet, each, positions[name])
     sheet = with_sessions(sheet, [(loaded[name].scans, positions[name]) for name in loaded])
     lacking = {name: reading.lacking for name, reading in readings.items()}
-    return Gathered(sheet, inputs, hashes=last.hashes, lacking=lacking)
+    return Gathered(sheet=sheet, inputs=inputs, hashes=last.hashes, lacking=lacking)
 
 
 def _without_empty_scans(gathered: Gathered, reading: Reading) -> Gathered:
@@ -127,9 +127,9 @@ def _record_id_column(reading: Reading) -> None:
     basis: Basis = "default"
     if reading.source.id:
         basis = "stated"
-    elif reading.id_name in IDS:
+    elif reading.sheet.id_name in IDS:
         basis = "recognised"
-    reading.record("ID column", reading.id_name, basis)
+    reading.record("ID column", reading.sheet.id_name, basis)
 
 
 def _require_shared_options_used(readings: list[Reading]) -> None:

@@ -1,12 +1,12 @@
 """Each scan's head motion and length, as columns of the sheet; and the limits on both."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.cohort.gathered import Gathered, LeftOut
+from eigenbrain.cohort.scans import Gathered, LeftOut, frames_kept, mean_displacement
 from eigenbrain.cohort.sessions import repeated_sessions
 from eigenbrain.data.choices import Choice
 from eigenbrain.data.inputs import Input
@@ -17,23 +17,6 @@ MEAN_FD = "mean_fd"
 FRAMES_KEPT = "frames_kept"
 #: What sheets call the mean displacement. ``func_mean_fd`` is ABIDE's name, and ``fd_mean`` MRIQC's.
 _MOTION_HEADINGS = (MEAN_FD, "func_mean_fd", "fd_mean", "meanfd", "mean_framewise_displacement")
-
-
-def _worst(measures: Iterable[Array | None], worse: np.ufunc) -> Array | None:
-    known = [measure for measure in measures if measure is not None]
-    if not known:
-        return None
-    return np.asarray(worse.reduce(known))
-
-
-def mean_displacement(inputs: Iterable[Input]) -> Array | None:
-    """Each scan's mean displacement in millimetres; of several inputs, the largest."""
-    return _worst((measured.mean_fd for measured in inputs), np.fmax)
-
-
-def frames_kept(inputs: Iterable[Input]) -> Array | None:
-    """Each scan's number of frames after censoring; of several inputs, the smallest."""
-    return _worst((measured.frames for measured in inputs), np.fmin)
 
 
 def _as_cells(values: Array, style: str) -> Array:

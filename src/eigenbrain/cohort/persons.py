@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from eigenbrain.arrays import Array, codes, natural_key
-from eigenbrain.cohort.copies import are_repeats, exact_copies, near_copies, signatures
+from eigenbrain.cohort.copies import are_repeats, exact_copies, near_copies
 from eigenbrain.cohort.sessions import sessions_of
 from eigenbrain.cohort.visits import visit_groups
 from eigenbrain.data.inputs import Input
@@ -18,8 +18,6 @@ from eigenbrain.errors import Findings, Problem, listing
 from eigenbrain.features.graphs import Graph
 from eigenbrain.formats.headings.layouts import FAMILY_IDS, PERSON_IDS
 from eigenbrain.readers.matching import bids_tags
-
-__all__ = ["find_persons", "require_no_repeats", "signatures"]
 
 _DECLARE = "Remove the repeat, or name a column that says who is one person with --person."
 _NOBODY = {"none", "unknown", "missing", "-", "?"}

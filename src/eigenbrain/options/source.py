@@ -10,6 +10,9 @@ from eigenbrain.options.in_memory import BY_SCAN, UNNAMED, InMemory, is_path, na
 from eigenbrain.options.inputs import APPLICABLE, InputOptions, is_given
 from eigenbrain.spelling import flag
 
+#: The column that holds the classes of a TU folder.
+GRAPH_LABEL = "label"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
@@ -63,6 +66,13 @@ class Source:
         if self.min_frames is not None and n_frames < self.min_frames:
             return f"fewer than {self.min_frames} frames kept"
         return ""
+
+
+def label_column(source: Source, label: str | None) -> str | None:
+    """The label column, which a TU folder need not name."""
+    if source.graphs:
+        return label or source.label or GRAPH_LABEL
+    return label or source.label
 
 
 def _by_name(option_name: str, value: Any, frames: Any) -> dict[str, Any]:

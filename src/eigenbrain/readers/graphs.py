@@ -13,9 +13,9 @@ from eigenbrain.features.graphs import Graph
 from eigenbrain.formats.files import opening, read_text
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
+from eigenbrain.options.source import GRAPH_LABEL
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 
-LABEL = "label"
 _BELONG_TOGETHER = "Check that the files belong together."
 
 
@@ -81,7 +81,7 @@ def graph_sheet(folder: PathLike) -> Sheet:
     columns: dict[str, object] = {ID: range(1, n_graphs + 1)}
     labels = _labels(_part(folder, "graph_labels"), n_graphs, "graphs")
     if labels:
-        columns[LABEL] = labels
+        columns[GRAPH_LABEL] = labels
     return read_sheet(columns)
 
 

@@ -189,8 +189,3 @@ class FilePattern:
             if names and known.isdisjoint(stems):
                 files[path] = names
         return files
-
-
-def find_files(pattern: PathLike, sheet: Sheet) -> list[Item]:
-    """The files that a pattern gives for IDs in the sheet, each with the ID as its path spells it."""
-    return FilePattern(pattern, sheet).items

@@ -10,6 +10,7 @@ from eigenbrain.formats.tables.numbers import is_number
 from eigenbrain.formats.tables.table import name_key
 from eigenbrain.limits import require_within
 from eigenbrain.readers.extracted import SCAN
+from eigenbrain.readers.finding import scans_of_items
 from eigenbrain.readers.matching import Item, loose, tag_name
 from eigenbrain.readers.reading import Reading, Scan
 
@@ -53,7 +54,7 @@ def require_fitting_names(stored: Stored, sizes: Collection[int]) -> None:
 
 
 def _is_usual_key(reading: Reading, key: str) -> bool:
-    return key != _SCANS and (is_id_key(key) or name_key(key) == name_key(reading.id_name))
+    return key != _SCANS and (is_id_key(key) or name_key(key) == name_key(reading.sheet.id_name))
 
 
 def _require_readable_ids(reading: Reading, stored: Stored, count: int) -> None:
@@ -138,7 +139,7 @@ def stack_scans(reading: Reading, path: str, stored: Stored, count: int) -> tupl
         Item(identifier, path, {name: entries[place] for name, entries in tags.items()})
         for place, identifier in enumerate(_lists_of_length(stored, count)[id_key])
     ]
-    return reading.join(items, path, "entry"), id_key
+    return scans_of_items(reading, items, path, "entry"), id_key
 
 
 def id_test(reading: Reading) -> Callable[[str], bool]:

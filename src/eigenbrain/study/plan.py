@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from eigenbrain.cohort.cohort import label_column
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import Findings, InputError, listing, require_number
 from eigenbrain.formats.tables.table import name_key
 from eigenbrain.models.catalogue import MODELS
 from eigenbrain.options.declaration import names_of
 from eigenbrain.options.plan import Plan
-from eigenbrain.options.source import Source
+from eigenbrain.options.source import Source, label_column
 from eigenbrain.study.outcome_choice import choose_outcome
 from eigenbrain.study.splits import parse_cv
 from eigenbrain.study.subgroups import require_groups

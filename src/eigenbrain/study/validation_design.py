@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenbrain.cohort.cohort import Cohort, label_column
+from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.cohort.copies import are_repeats
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError, listing
 from eigenbrain.models.outcomes import Classes, Continuous, Outcome
 from eigenbrain.options.plan import Plan
-from eigenbrain.options.source import Source
+from eigenbrain.options.source import Source, label_column
 from eigenbrain.study.design import Design, make_design, require_cohort
 from eigenbrain.study.fingerprints import find_trained
 from eigenbrain.study.outcome_choice import rows_without_outcome

@@ -9,7 +9,7 @@ from dataclasses import replace
 from eigenbrain.cohort.audit.codes import note_sheet_codes, without_codes
 from eigenbrain.cohort.audit.gaps import note_lacking, note_missing_regions
 from eigenbrain.cohort.audit.oddities import note_high_connectivity, note_unlike_scans
-from eigenbrain.cohort.gathered import Gathered
+from eigenbrain.cohort.scans import Gathered
 from eigenbrain.errors import Findings
 
 

@@ -17,7 +17,6 @@ from eigenbrain.readers.bids.files import BidsFile, parse_file
 from eigenbrain.readers.bids.layouts import Folder, Layout, open_folder
 from eigenbrain.readers.bids.spaces import in_fitting_space
 from eigenbrain.readers.bids.visits import of_the_sheet, scans_of
-from eigenbrain.readers.images.frames import refuse_idle
 from eigenbrain.readers.images.reader import read_scans
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 from eigenbrain.readers.timeseries.files import read_scan_files
@@ -91,7 +90,7 @@ def _chosen_images(reading: Reading, layout: Layout, images: Sequence[BidsFile])
     if reading.options.atlas is None and (reading.like is None or reading.like.parcellation is None):
         cause = f"{layout.tool}'s images need an atlas"
         raise InputError(cause, f"Give --atlas: a label image, or {ATLAS_NAMES}.")
-    refuse_idle(reading, ["columns", "drop"], "images", "Leave it out.")
+    reading.refuse_idle(["columns", "drop"], "images")
     return choosing.of_one_measure(reading, in_fitting_space(reading, images))
 
 
@@ -132,7 +131,7 @@ def _read_preprocessed(reading: Reading, folder: Folder, scans: Mapping[Scan, Bi
 
 
 def _read_denoised(reading: Reading, folder: Folder, scans: Mapping[Scan, BidsFile]) -> Loaded:
-    refuse_idle(reading, [*_CLEANING, "reference"], "series that XCP-D has denoised", "Leave it out.")
+    reading.refuse_idle([*_CLEANING, "reference"], "series that XCP-D has denoised")
     unset: dict[str, Any] = dict.fromkeys(_CLEANING)
     reading.options = replace(reading.options, **unset)
     reading.denoised_by = folder.layout.tool
@@ -156,9 +155,7 @@ def _read_pet(reading: Reading, folder: Folder, scans: Mapping[Scan, BidsFile]) 
     if folder.layout.is_image(scans[runs[0]]):
         loaded = read_scans(reading, runs)
     else:
-        refuse_idle(
-            reading, [*CLEANING_OPTIONS, "atlas", "atlas_labels"], "PETPrep's tables", "Leave it out."
-        )
+        reading.refuse_idle([*CLEANING_OPTIONS, "atlas", "atlas_labels"], "PETPrep's tables")
         loaded = read_curves(reading, folder, {scan: scans[scan] for scan in runs})
     return loaded.with_motion([reading.companions[scan.place].mean_fd for scan in loaded.scans])
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from eigenbrain.errors import InputError, Problem, listing
 from eigenbrain.readers.bids.files import RUN_ENTITIES, BidsFile
+from eigenbrain.readers.finding import note_strays, scans_of_items
 from eigenbrain.readers.matching import Item, column_holding, loose, tag_name
 from eigenbrain.readers.reading import Reading, Scan
 
@@ -31,7 +32,7 @@ def of_the_sheet(reading: Reading, files: Sequence[BidsFile]) -> list[BidsFile]:
         if column:
             raise InputError(cause, f"The files go by another column: give `--id {column}`.")
         raise InputError(cause, "Check the folder, and the ID column (--id).")
-    reading.note_strays(strays)
+    note_strays(reading, strays)
     return [file for file in files if _identifier(reading, file) not in strays]
 
 
@@ -63,7 +64,7 @@ def scans_of(reading: Reading, files: Sequence[BidsFile], joins_runs: bool) -> d
         visits[_identifier(reading, file), tags].append(file)
     runs = list(visits.values())
     items = [Item(name, each[0].path, dict(tags)) for (name, tags), each in visits.items()]
-    matched = reading.join(items, reading.options.bids, "scan")
+    matched = scans_of_items(reading, items, reading.options.bids, "scan")
     _require_one_row_each(reading, matched)
     _record(reading, matched, [len(runs[scan.index]) for scan in matched])
 

@@ -2,19 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
 
 from eigenbrain.data.choices import Basis
-from eigenbrain.errors import InputError, listing
-from eigenbrain.formats.bids_sidecars import Sidecar, read_sidecar, stem_of
+from eigenbrain.errors import InputError
+from eigenbrain.formats.bids_sidecars import Sidecar, stem_of
 from eigenbrain.formats.images.loading import file_of
 from eigenbrain.formats.images.nifti import Image, open_image
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.reading import Reading, Scan
-from eigenbrain.spelling import flag
 
 Use = Literal["average", "series"]
 #: With fewer frames than this, or longer ones, nothing shows that an image is fMRI.
@@ -80,10 +79,7 @@ def open_scan(reading: Reading, source: Any) -> ScanFile:
     path = file_of(source)
     if image.frames == 1 or path is None:
         return ScanFile(image, Sidecar((), {}))
-    sidecar = read_sidecar(path)
-    for file in sidecar.files:
-        reading.digest(file)
-    return ScanFile(image, sidecar)
+    return ScanFile(image, reading.sidecar(path))
 
 
 def _recognised_use(reading: Reading, files: Mapping[Scan, ScanFile]) -> Use:
@@ -145,14 +141,6 @@ def settle_use(reading: Reading, files: Mapping[Scan, ScanFile]) -> tuple[Use, d
         return files[scan]
 
     return use, reading.each(list(files), fitting)
-
-
-def refuse_idle(reading: Reading, names: Sequence[str], what: str, remedy: str) -> None:
-    """Refuse options that do not fit what the images turned out to be, unless other inputs share them."""
-    reading.declined.update(reading.options.given(names))
-    idle = reading.options.given_alone(names)
-    if idle:
-        raise InputError(f"{listing(map(flag, idle))} does not apply to {what}", remedy)
 
 
 def use_basis(reading: Reading) -> Basis:

@@ -10,6 +10,7 @@ from eigenbrain.errors import InputError
 from eigenbrain.formats.images.loading import file_of, require_image
 from eigenbrain.formats.images.nifti import open_image
 from eigenbrain.options.in_memory import is_path
+from eigenbrain.readers.finding import scans_in_files, scans_in_memory
 from eigenbrain.readers.reading import Reading, Scan
 
 #: A list in another order shows it long before this many files.
@@ -44,7 +45,7 @@ def _collected(reading: Reading, images: Any) -> dict[Scan, Any]:
     """The images of a list or a dict. Those that were loaded from a file go by that file."""
     sources = {}
     files = {}
-    for scan, source in reading.in_memory(images, "image").items():
+    for scan, source in scans_in_memory(reading, images, "image").items():
         file = file_of(source)
         if file:
             scan = replace(scan, place=str(file))
@@ -64,7 +65,7 @@ def _frames_of_stack(reading: Reading, stack: Any) -> dict[Scan, Any]:
     for file in image.files:
         reading.digest(file)
     reading.record("Frames", "a scan for each row of the sheet, in its order", "stated")
-    return reading.in_memory(image.split(), "scan")
+    return scans_in_memory(reading, image.split(), "scan")
 
 
 def image_sources(reading: Reading) -> dict[Scan, Any]:
@@ -77,7 +78,7 @@ def image_sources(reading: Reading) -> dict[Scan, Any]:
     if is_collection(images):
         return _collected(reading, images)
     if is_path(images) and not Path(images).is_file():
-        return {scan: scan.place for scan in reading.files(images)}
+        return {scan: scan.place for scan in scans_in_files(reading, images)}
     require_image(images)
     remedy = f"Give a pattern with {{id}}, or in Python a list of images. {_STACK}"
     raise InputError("--images is one image, not one for each subject", remedy, file_of(images))

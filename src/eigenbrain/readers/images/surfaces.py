@@ -18,7 +18,7 @@ from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.tables.table import name_key
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.images.batch import measure_scans
-from eigenbrain.readers.images.frames import refuse_idle, use_basis
+from eigenbrain.readers.images.frames import use_basis
 from eigenbrain.readers.images.record import record_placing
 from eigenbrain.readers.images.scaling import declines_scaling
 from eigenbrain.readers.images.vertices import DenseScan
@@ -64,7 +64,7 @@ def _map_names(scan: Scan, maps: Array) -> tuple[str, ...]:
 
 def _read_maps(reading: Reading, measured: Mapping[Scan, Arrays], regions: Description) -> Loaded:
     remedy = "Leave it out; or, for time series, say `--frames series`."
-    refuse_idle(reading, CLEANING_OPTIONS, "maps", remedy)
+    reading.refuse_idle(CLEANING_OPTIONS, "maps", remedy)
     names: dict[Scan, tuple[str, ...]] = {}
     values = {}
     for scan, result in measured.items():
@@ -109,7 +109,7 @@ def read_surfaces(
 ) -> Loaded:
     """Average every file over the atlas's parcels."""
     if not declines_scaling(reading.options.reference):
-        refuse_idle(reading, ["reference"], "CIFTI files, whose values are used as stored", "Leave it out.")
+        reading.refuse_idle(["reference"], "CIFTI files, whose values are used as stored")
     work = reading.each(list(sources), lambda scan: _work(reading, sources[scan], atlas))
     are_series, measured = _of_one_kind(reading, measure_scans(reading, work))
     record_placing(reading, regions, "matched to each scan by brain structure and vertex", points="vertices")

@@ -18,7 +18,6 @@ from eigenbrain.readers.images.frames import (
     ScanFile,
     frame_durations,
     open_scan,
-    refuse_idle,
     settle_use,
     use_basis,
 )
@@ -52,7 +51,7 @@ def _with_registration(loaded: Loaded, measured: Mapping[Scan, Arrays], atlas: A
 def _read_series(
     reading: Reading, files: Mapping[Scan, ScanFile], atlas: Atlas, description: Description
 ) -> Loaded:
-    refuse_idle(reading, ["reference"], "time series", "Leave it out.")
+    reading.refuse_idle(["reference"], "time series")
     method = "Each region's time series was the mean of its voxels."
     reading.record("Frames", "a time series", use_basis(reading), method)
     times = repetition_times(reading, {scan: file.image.tr for scan, file in files.items()})
@@ -104,8 +103,8 @@ def _read_static(
 ) -> Loaded:
     if any(file.is_4d for file in files.values()):
         remedy = "Leave it out; or, if the images are time series, say `--frames series`."
-        refuse_idle(reading, CLEANING_OPTIONS, "frames that are averaged", remedy)
-    refuse_idle(reading, CLEANING_OPTIONS, "3D images", "Leave it out.")
+        reading.refuse_idle(CLEANING_OPTIONS, "frames that are averaged", remedy)
+    reading.refuse_idle(CLEANING_OPTIONS, "3D images")
     divisor, basis = _divisor(reading, atlas)
     grid = _grid(reading, atlas)
     work = {

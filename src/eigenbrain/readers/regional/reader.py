@@ -15,6 +15,7 @@ from eigenbrain.formats.headings.column_patterns import require_matches
 from eigenbrain.limits import require_within
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.readers.extracted import with_sidecar
+from eigenbrain.readers.finding import scans_of_items
 from eigenbrain.readers.patterns import has_placeholder, matching_files
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 from eigenbrain.readers.regional.blocks import Block, combine
@@ -77,7 +78,7 @@ def _join(reading: Reading, blocks: list[Block]) -> dict[Scan, list[int]]:
     by_row: list[dict[int, list[Scan]]] = []
     for block in blocks:
         by_row.append(defaultdict(list))
-        for scan in reading.join(block.items, block.path, block.noun):
+        for scan in scans_of_items(reading, block.items, block.path, block.noun):
             by_row[-1][scan.row].append(scan)
     first, *rest = by_row
     is_empty = [np.asarray(np.isnan(block.values).all(1)) for block in blocks]

@@ -12,6 +12,7 @@ from eigenbrain.formats.headings import layouts
 from eigenbrain.formats.tables.numbers import is_number
 from eigenbrain.formats.tables.table import Table, name_key, read_table
 from eigenbrain.options.declaration import PathLike
+from eigenbrain.readers.finding import file_items
 from eigenbrain.readers.matching import Item, tag_name
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.readers.regional.table_ids import find_table_ids
@@ -36,7 +37,7 @@ class Rows:
 
 def rows_of_table(reading: Reading, path: PathLike) -> Rows:
     """The rows of a table that holds many subjects."""
-    table = read_table(path, hints=[ID, reading.id_name])
+    table = read_table(path, hints=[ID, reading.sheet.id_name])
     reading.digest(path)
     id_column = find_table_ids(table, reading.sheet)
     id_heading = table.header[id_column]
@@ -91,7 +92,7 @@ def _stack(tables: list[Table], pattern: PathLike) -> Table:
 
 def rows_of_files(reading: Reading, pattern: PathLike) -> Rows:
     """The rows of a table for each scan, as if they were one table."""
-    files = reading.file_items(pattern)
+    files = file_items(reading, pattern)
     n_earlier_problems = len(reading.findings.problems)
     unplaced = [Scan(row=-1, id=item.id, place=item.place, index=index) for index, item in enumerate(files)]
     tables = reading.each(unplaced, lambda scan: _read_one(reading, scan.place))

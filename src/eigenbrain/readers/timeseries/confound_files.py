@@ -1,15 +1,17 @@
 """Which confounds belong to which scan."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from statistics import mode
 from typing import Any
 
 from eigenbrain.data.cleaning import COSINES, Cleaning
 from eigenbrain.errors import InputError, listing
 from eigenbrain.options.in_memory import is_path
+from eigenbrain.readers.finding import scans_in_memory
 from eigenbrain.readers.matching import loose, spellings
-from eigenbrain.readers.patterns import find_files
+from eigenbrain.readers.patterns import FilePattern
 from eigenbrain.readers.reading import Companions, Reading, Scan
 from eigenbrain.readers.timeseries.confounds import Confounds, read_confounds
 
@@ -18,7 +20,7 @@ def _confound_paths(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, str]:
     """For each scan, the confound file that has its ID, session and run."""
     pattern = str(reading.options.confounds)
     items = defaultdict(list)
-    for item in find_files(pattern, reading.sheet):
+    for item in FilePattern(pattern, reading.sheet).items:
         items[item.id].append(item)
     spelt = spellings(reading.sheet.ids, items)
 
@@ -51,7 +53,7 @@ def _confounds_in_memory(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, 
     """For each scan, the table of its row."""
     # A row that lacks its series has been reported already.
     others = set(range(len(reading.sheet.ids))) - {scan.row for scan in scans}
-    entries = replace(reading, unwanted=others).in_memory(reading.options.confounds, "confound table")
+    entries = scans_in_memory(replace(reading, unwanted=others), reading.options.confounds, "confound table")
     of_rows = {scan.row: entry for scan, entry in entries.items()}
     if len({scan.row for scan in scans}) < len(scans):
         raise InputError(
@@ -72,14 +74,13 @@ def scan_confounds(reading: Reading, scans: Sequence[Scan], cleaning: Cleaning) 
     given = _confounds_given(reading, scans)
     must_censor = cleaning.censors_motion or reading.options.fd_limit is not None
     confounds = reading.each(list(given), lambda scan: read_confounds(given[scan], cleaning, must_censor))
-    usual = Counter(map(_treatment, confounds.values())).most_common(1)[0][0]
+    usual = mode(map(_treatment, confounds.values()))
 
     def alike(scan: Scan) -> Confounds:
         if _treatment(confounds[scan]) != usual:
             cause = f"This file gives {_treatment(confounds[scan])}; the others give {usual}"
-            raise InputError(
-                cause, "Give every scan the same confounds.", given[scan] if is_path(given[scan]) else None
-            )
+            file = given[scan] if is_path(given[scan]) else None
+            raise InputError(cause, "Give every scan the same confounds.", file)
         return confounds[scan]
 
     return reading.each(list(confounds), alike)

@@ -17,6 +17,7 @@ from eigenbrain.formats.text_arrays.plain import read_plain_table
 from eigenbrain.formats.text_arrays.series import read_text_series
 from eigenbrain.options.declaration import PathLike
 from eigenbrain.options.in_memory import is_path
+from eigenbrain.readers.finding import scans_in_files, scans_in_memory
 from eigenbrain.readers.patterns import has_placeholder
 from eigenbrain.readers.reading import Reading, Scan
 from eigenbrain.readers.stacks import id_test, region_names, require_fitting_names, stack_scans, stack_sizes
@@ -99,12 +100,12 @@ def _from_stack(reading: Reading, path: str) -> dict[Scan, Stored]:
 def read_series_files(reading: Reading) -> dict[Scan, Stored]:
     """The array of each scan: from a file for each, from one stack, or from memory."""
     if not is_path(reading.options.timeseries):
-        entries = reading.in_memory(reading.options.timeseries, "series")
+        entries = scans_in_memory(reading, reading.options.timeseries, "series")
         return reading.each(list(entries), lambda scan: _checked(as_stored(entries[scan])))
     pattern = str(reading.options.timeseries)
     if not has_placeholder(pattern):
         return _from_stack(reading, pattern)
-    return read_scan_files(reading, reading.files(pattern))
+    return read_scan_files(reading, scans_in_files(reading, pattern))
 
 
 def read_scan_files(reading: Reading, scans: Sequence[Scan]) -> dict[Scan, Stored]:

@@ -2,6 +2,7 @@
 
 from eigenbrain.formats.stored import Stored
 from eigenbrain.options.in_memory import is_path
+from eigenbrain.readers.finding import scans_in_files
 from eigenbrain.readers.images.reader import read_scans
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 from eigenbrain.readers.regions import common_regions, named_regions, record_regions, stated_regions
@@ -17,7 +18,7 @@ def read_series(reading: Reading) -> Loaded:
     """The connectivity of each scan."""
     given = reading.options.timeseries
     if is_path(given) and str(given).endswith(".dtseries.nii"):
-        return read_scans(reading, reading.files(given))
+        return read_scans(reading, scans_in_files(reading, given))
     return stored_to_connectomes(reading, read_series_files(reading))
 
 

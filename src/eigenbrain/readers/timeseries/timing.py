@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from eigenbrain.errors import listing
-from eigenbrain.formats.bids_sidecars import may_have_sidecars, read_sidecar
+from eigenbrain.formats.bids_sidecars import may_have_sidecars
 from eigenbrain.readers.reading import Reading, Scan
 
 
@@ -21,10 +21,7 @@ def _in_sidecar(reading: Reading, scan: Scan, is_worth_a_look: Callable[[Path], 
     path = Path(scan.place)
     if not (is_worth_a_look(path.parent) and path.is_file()):  # A scan may be in memory, or in a stack.
         return ()
-    sidecar = read_sidecar(scan.place)
-    for file in sidecar.files:
-        reading.digest(file)
-    return sidecar.seconds("RepetitionTime") or ()
+    return reading.sidecar(path).seconds("RepetitionTime") or ()
 
 
 def repetition_times(reading: Reading, in_headers: Mapping[Scan, float | None]) -> dict[Scan, float | None]:

@@ -11,7 +11,7 @@ from eigenbrain.runtime import parallel_map
 
 #: From subjects x regions x regions, the eigenvalues and eigenvectors of some functions of them.
 Spectra = Callable[[Array], Sequence[tuple[Array, Array]]]
-_VALUES_AT_ONCE = 400_000
+_VALUES_AT_ONCE = 100_000
 
 
 def from_spectrum(values: Array, vectors: Array) -> Array:

@@ -1,11 +1,12 @@
 """Verdicts, subgroups and learning curves, on studies whose answer is known."""
 
+import networkx as nx
 import numpy as np
 import pytest
 from helpers import DATA, simulated, simulated_cohort
 from sklearn.metrics import recall_score
 
-from eigenbrain import Cohort, InputError, evaluate, load_model, train
+from eigenbrain import Cohort, InputError, evaluate, load_model, train, validate
 from eigenbrain.data.participants import read_sheet
 from eigenbrain.study.subgroups import groups_of
 
@@ -207,3 +208,20 @@ def test_on_eeg_the_two_dementias_are_not_told_apart():
     verdict = str(evaluate(cohort, "Group", **QUICK))
     assert "It tells A from C" in verdict
     assert "not shown to tell A from F" in verdict
+
+
+def test_graphs_are_not_called_persons():
+    graphs = [nx.watts_strogatz_graph(12 + n % 5, 4, [0.1, 0.6][n % 2], seed=n) for n in range(20)]
+    cohort = Cohort.from_arrays(graphs, {"group": ["a", "b"] * 10})
+    assert "in 20 graphs." in str(evaluate(cohort, "group", positive="b", models="auto", cv="1x2", jobs=1))
+
+
+def test_a_fixed_model_is_judged_without_word_of_cross_validation():
+    values = np.random.default_rng(0).normal(size=(80, 6))
+    values[1::2, :2] += 2
+    labels = np.array(["a", "b"] * 40)
+    model = train(Cohort.from_arrays(values[:40], {"group": labels[:40]}), "group", positive="b", jobs=1)
+    swapped = Cohort.from_arrays(values[40:], {"group": labels[40:][::-1]})
+    assert "not shown to be better" in str(validate(model, swapped))
+    assert "Cross-validation" not in str(validate(model, swapped))
+    assert "Its sensitivity is" in str(validate(model, swapped[::2]))

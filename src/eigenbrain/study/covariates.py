@@ -153,5 +153,5 @@ def describe_baseline(cohort: Cohort, adjustment: Adjustment) -> Description:
         columns.append(("head motion", None, "motion"))
     held = tuple(np.unique(_inputs_held(cohort)).tolist())
     if len(held) > 1:
-        columns.append(("which inputs a subject has", held, "inputs"))
+        columns.append(("missing inputs", held, "inputs"))
     return _description(columns)

@@ -1,5 +1,6 @@
 """The sentences of a Methods section on folds, metrics, intervals, permutations and what imaging adds."""
 
+from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.errors import listing
 from eigenbrain.models.outcomes import Classes
 from eigenbrain.study.evaluation import MAIN, SITES, STACKED, Study
@@ -75,7 +76,7 @@ def _use(study: Study) -> list[str]:
 
 
 def _intervals(study: Study) -> str:
-    samples = f"{DRAWS} bootstrap samples of persons"
+    samples = f"{DRAWS} bootstrap samples of {person_noun(study.design.cohort.inputs.values())}"
     if study.design.counts:
         samples += " within class"
     held_out = study.held_out(study.headline)
@@ -96,7 +97,7 @@ def _permutations(study: Study) -> list[str]:
         return []
     design = study.design
     statistic = "AUC" if design.counts else "the correlation within folds"
-    shuffled = "whole persons"
+    shuffled = f"whole {person_noun(design.cohort.inputs.values())}"
     if design.sites is not None:
         shuffled += " within site"
     if deals_anew_for_permutations(design, study.runs[MAIN].folds):

@@ -3,6 +3,7 @@
 from itertools import combinations
 from typing import Any
 
+from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.errors import listing
 from eigenbrain.models.outcomes import Classes, Outcome
 from eigenbrain.study.design import WITH
@@ -27,20 +28,22 @@ def _task(outcome: Outcome) -> str:
     return f"tells {positive} (the positive class) from {outcome.names[1 - outcome.positive]} with"
 
 
-def _main_figure(model: str, outcome: Outcome, metrics: dict[str, Any], n_persons: int) -> str:
+def _main_figure(model: str, outcome: Outcome, metrics: dict[str, Any], tested: str) -> str:
     table = metric_table(outcome)
     title = METRIC_TITLES[table.main]
     if table.main not in metrics:
-        return f"The model {model} has no {title} here, because its predictions or the outcome do not vary."
+        line = f"The model {model} has no {title} here, because its predictions or the outcome do not vary."
+        for name in ("sensitivity", "specificity"):
+            if name in metrics:
+                line += f" Its {name} is {with_interval(metrics, name)}, in {tested}."
+        return line
     low, high = metrics["intervals"][table.main]
     line = (
         f"The model {model} {_task(outcome)} {title} {metrics[table.main]:.3f} "
-        f"(95% interval {low:.3f} to {high:.3f}), in {n_persons} persons."
+        f"(95% interval {low:.3f} to {high:.3f}), in {tested}."
     )
     if not beats_chance(outcome, metrics):
         line += f" That is not shown to be better than chance ({table.chance:g})."
-        if metrics[table.main] < table.chance:
-            line += " Cross-validation often falls below chance where there is nothing to find."
     return line
 
 
@@ -105,10 +108,12 @@ def _subgroup_gaps(metrics: dict[str, Any]) -> list[str]:
     return lines
 
 
-def model_verdict(model: str, outcome: Outcome, metrics: dict[str, Any], n_persons: int) -> list[str]:
+def model_verdict(
+    model: str, outcome: Outcome, metrics: dict[str, Any], n_persons: int, noun: str = "persons"
+) -> list[str]:
     """The sentences that follow from one model's metrics alone, however it was tested."""
     return [
-        _main_figure(model, outcome, metrics, n_persons),
+        _main_figure(model, outcome, metrics, f"{n_persons} {noun}"),
         *_pairs(outcome, metrics),
         *_errors(metrics),
         *_use(outcome, metrics),
@@ -132,11 +137,13 @@ def _imaging(study: Study, metrics: dict[str, Any]) -> list[str]:
         adds = "adds" if metrics["imaging_adds"] else "is not shown to add anything"
         title = METRIC_TITLES[table.added]
         without = metrics[f"covariates_{table.added}"]
-        alone = f"give {title} {without:.3f}"
+        columns = non_imaging_columns(study)
+        gives, does = ("gives", "does") if len(columns) == 1 else ("give", "do")
+        alone = f"{gives} {title} {without:.3f}"
         if without <= table.chance_added + 1e-9:
-            alone = "do no better than chance"
+            alone = f"{does} no better than chance"
         return [
-            f"Imaging {adds} to {listing(non_imaging_columns(study))}, which alone {alone}: "
+            f"Imaging {adds} to {listing(columns)}, which alone {alone}: "
             f"the added {title} is {with_interval(metrics, f'added_{table.added}')}."
         ]
     if study.baseline is None and not study.design.cohort.source.graphs:
@@ -152,7 +159,7 @@ def _inputs(metrics: dict[str, Any]) -> list[str]:
         adds = "adds" if figures["adds"] else "is not shown to add"
         title = METRIC_TITLES[figures["metric"]]
         subject = "The input of sheet columns" if name == WITH else f"The input {name}"
-        sentences.append(f"{subject} {adds} to the rest ({title} {figures['added']:+.3f}).")
+        sentences.append(f"{subject} {adds} to the rest ({title} {figures['added']:+z.3f}).")
     return [" ".join(sentences)] if sentences else []
 
 
@@ -167,7 +174,7 @@ def _sites(study: Study, metrics: dict[str, Any]) -> list[str]:
     return []
 
 
-def more_subjects(curve: dict[str, Any]) -> str:
+def more_subjects(curve: dict[str, Any], noun: str) -> str:
     """Whether more subjects would help, from a model's ``learning_curve``."""
     gain = curve["gain"]
     low, high = gain["interval"]
@@ -177,7 +184,7 @@ def more_subjects(curve: dict[str, Any]) -> str:
     elif min(high, 1 - curve["points"][-1]["value"]) < _SLIGHT_GAIN:
         answer = "More subjects are unlikely to help much"
     return (
-        f"{answer}: going from {gain['from']} to {gain['to']} training persons changed "
+        f"{answer}: going from {gain['from']} to {gain['to']} training {noun} changed "
         f"{METRIC_TITLES[curve['metric']]} by {gain['difference']:+.3f} ({low:+.3f} to {high:+.3f})."
     )
 
@@ -186,11 +193,15 @@ def verdict(study: Study, metrics: dict[str, Any]) -> list[str]:
     """From the headline model's metrics."""
     is_tested = (study.runs[MAIN].folds.assignment >= 0).any(0)
     n_persons = len(set(study.design.targets.persons[is_tested].tolist()))
-    first, *details = model_verdict(study.headline, study.design.outcome, metrics, n_persons)
+    noun = person_noun(study.design.cohort.inputs.values())
+    first, *details = model_verdict(study.headline, study.design.outcome, metrics, n_persons, noun)
+    table = metric_table(study.design.outcome)
+    if metrics.get(table.main, table.chance) < table.chance and not study.held_out(study.headline).is_fixed:
+        first += " Cross-validation often falls below chance where there is nothing to find."
     lines = [first]
     if "p_value" in metrics:
         lines.append(f"Against {study.design.plan.permutations} permutations, p = {metrics['p_value']:.3g}.")
     lines += [*details, *_imaging(study, metrics), *_inputs(metrics), *_sites(study, metrics)]
     if "learning_curve" in metrics:
-        lines.append(more_subjects(metrics["learning_curve"]))
+        lines.append(more_subjects(metrics["learning_curve"], noun))
     return lines

@@ -13,6 +13,7 @@ from simulated_studies import Population
 from eigenbrain import Cohort, evaluate
 
 N_STUDIES = 200
+N_EMPTY_STUDIES = 100
 N_TRAINING_SETS = 100
 N_FRESH = 1000
 _TESTED = {"permutations": 19, "cv": "1x5"}
@@ -117,9 +118,9 @@ def claims(scenario, seed):
 def print_claims(scenarios):
     titles = ("Mean AUC or r", "Above chance", "Below chance", "Mean added", "Imaging adds", "p ≤ 0.05")
     styles = (".3f", ".1%", ".1%", "+.3f", ".1%", ".1%")
-    print_header(f"Claims in {N_STUDIES} studies where imaging adds nothing", "Persons", *titles)
+    print_header(f"Claims in {N_EMPTY_STUDIES} studies where imaging adds nothing", "Persons", *titles)
     for title, scenario in scenarios.items():
-        means = over_seeds(claims, N_STUDIES, scenario).mean(0)
+        means = over_seeds(claims, N_EMPTY_STUDIES, scenario).mean(0)
         cells = ["-" if np.isnan(mean) else format(mean, style) for mean, style in zip(means, styles)]
         print_row(title, scenario[1], *cells)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from eigenbrain.cohort.cohort import Cohort
+from eigenbrain.errors import InputError
 from eigenbrain.options.declaration import Names, PathLike, documents, picked
 from eigenbrain.options.plan import Plan, Workers
 from eigenbrain.options.source import Source
@@ -53,6 +54,9 @@ def train(
     -------
     TrainedModel
     """
+    if not isinstance(model, str):
+        cause = "train takes one of eigenbrain's own models, by name"
+        raise InputError(cause, "Fit your own with scikit-learn, and keep it with joblib.")
     plan = Plan(models=model, person=person, **picked(Plan, locals()))
     design = make_design(cohort, plan)
     if out is not None:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from bids_trees import LABELS, MNI_6, MNI_2009, Tree, people, save_atlas, save_nifti
 from helpers import refusal
-from nibabel.cifti2 import BrainModelAxis, Cifti2Image, LabelAxis, SeriesAxis
+from nibabel.cifti2 import BrainModelAxis, Cifti2Image, LabelAxis, ParcelsAxis, SeriesAxis
 from series_helpers import NAMES, choices, correlations, methods, save_table
 
 from eigenbrain import Cohort, extract, predict, train
@@ -217,8 +217,12 @@ def test_an_image_unpacked_beside_its_original_is_no_second_run(tmp_path):
 def test_petpreps_curves_serve_without_an_atlas(tmp_path):
     tree = Tree(tmp_path / "petprep", "PETPrep")
     activity = np.array([tree.petprep(identifier) for identifier in IDS])
-    cohort = Cohort.read(PEOPLE, bids=tree.root)
-    np.testing.assert_allclose(cohort.data[..., 0], activity / activity.mean(1, keepdims=True))
+    assert "need a reference" in refusal(PEOPLE, bids=tree.root)
+    assert "cerebellum" in refusal(PEOPLE, bids=tree.root)
+    cohort = Cohort.read(PEOPLE, bids=tree.root, reference="none")
+    np.testing.assert_allclose(cohort.data[..., 0], activity)
+    model = train(cohort, "diagnosis", positive="patient", jobs=1)
+    np.testing.assert_array_equal(Cohort.read(PEOPLE, bids=tree.root, like=model).data, cohort.data)
     assert choices(cohort, "Atlas") == ["gtm"]
     for reference in ("cerebellum", NAMES[7]):
         cohort = Cohort.read(PEOPLE, bids=tree.root, reference=reference, drop=NAMES[7])
@@ -228,9 +232,46 @@ def test_petpreps_curves_serve_without_an_atlas(tmp_path):
     assert "neither a region nor a reference curve" in refusal(PEOPLE, bids=tree.root, reference="pons")
     path = tree.path("sub-03", "desc-preproc_seg-gtm_tacs.tsv", "pet")
     path.write_text(path.read_text().replace("area_p", "other"))
-    assert Cohort.read(PEOPLE, bids=tree.root).coverage[1:4].tolist() == [1, 7 / 8, 1]
+    assert Cohort.read(PEOPLE, bids=tree.root, reference="none").coverage[1:4].tolist() == [1, 7 / 8, 1]
     path.write_text(path.read_text().replace("area", "other"))
-    assert "lacks the regions area_p" in refusal(PEOPLE, bids=tree.root)
+    assert "lacks the regions area_p" in refusal(PEOPLE, bids=tree.root, reference="none")
+
+
+def test_curves_from_outside_the_brain_change_nothing(tmp_path):
+    tree = Tree(tmp_path / "petprep", "PETPrep")
+    activity = np.array([tree.petprep(identifier) for identifier in IDS[:4]])
+    outside = ["Head-ExtraCerebral", "CSF-ExtraCerebral", "AirCavity", "Skull"]
+    for path in tree.root.glob("**/*seg-gtm_tacs.tsv"):
+        table = pd.read_csv(path, sep="\t")
+        table[outside] = tree.generator.uniform(1, 100, size=(3, 4))
+        save_table(path, table)
+    cohort = Cohort.read(FOUR, bids=tree.root, reference=NAMES[:2])
+    np.testing.assert_allclose(cohort.data[..., 0], activity / activity[:, :2].mean(1, keepdims=True))
+    assert "counted equally" in methods(cohort)
+    with_skull = Cohort.read(FOUR, bids=tree.root, reference="cerebellum", columns="*,Skull")
+    assert with_skull.regions == (*NAMES, "Skull")
+
+
+@pytest.mark.parametrize("beside_text", [False, True])
+def test_xcp_ds_parcellated_cifti_gives_the_frames_that_it_kept(tmp_path, beside_text):
+    tree = Tree(tmp_path / "xcp_d", "XCP-D")
+    vertices = [BrainModelAxis.from_surface([vertex], 8, "CortexLeft") for vertex in range(8)]
+    axes = (SeriesAxis(0, 2, 60), ParcelsAxis.from_brain_models(list(zip(NAMES, vertices))))
+    kept = []
+    for identifier in IDS[:4]:
+        stem = f"{identifier}_task-rest"
+        series = tree.series(stem)
+        kept.append(tree.xcp_d(stem, names=(), moved=(9, 30), series=series))
+        image = Cifti2Image(series, axes)
+        image.to_filename(tree.path(stem, "space-fsLR_seg-Toy_den-91k_stat-mean_timeseries.ptseries.nii"))
+        if beside_text:
+            table = pd.DataFrame(series, columns=NAMES)
+            save_table(tree.path(stem, "space-fsLR_seg-Toy_stat-mean_timeseries.tsv"), table)
+    cohort = Cohort.read(FOUR, bids=tree.root)
+    np.testing.assert_allclose(cohort.data, correlations(kept), atol=1e-12)
+    assert cohort.regions == tuple(NAMES)
+    assert cohort.frames.tolist() == [58] * 4
+    assert choices(cohort, "Files")[0].endswith(".tsv" if beside_text else ".ptseries.nii")
 
 
 def test_extracted_features_keep_motion_sessions_and_methods(tmp_path):

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from helpers import refusal, save_image, sheet
 from scipy.io import loadmat
+from scipy.stats import zscore
 
 from eigenbrain import Cohort
 from eigenbrain.data.cleaning import Cleaning
@@ -66,6 +67,29 @@ def test_fmriprep_confounds(data):
     confounds = read_confounds(path, Cleaning())
     assert np.allclose(confounds.regressors[:, 0], pd.read_csv(path, sep="\t").trans_x)
     assert np.flatnonzero(~confounds.kept).tolist() == [0]
+
+
+def test_a_series_is_cleaned_by_fmripreps_confounds(data, tmp_path):
+    path = data / "formats/fmriprep_confounds/test_desc-confounds_regressors.tsv"
+    table = pd.read_csv(path, sep="\t")
+    regressors = table[[*MOTION, "csf", "white_matter", *table.filter(regex="^cosine")]].to_numpy()
+    generator = np.random.default_rng(0)
+    shared_noise = 5 * zscore(table[["trans_y", "csf"]].to_numpy()) @ generator.uniform(1, 2, size=(2, 8))
+    series = generator.normal(size=(len(table), 8)) + shared_noise
+    np.savetxt(tmp_path / "test.txt", series)
+    cohort = Cohort.read(
+        sheet("test"),
+        timeseries=tmp_path / "{id}.txt",
+        time_axis="rows",
+        confounds=path.with_name("{id}_desc-confounds_regressors.tsv"),
+    )
+    # The first frame is not yet in the steady state, and no other moved too far.
+    trend = np.vander(np.arange(len(table) - 1), 2)
+    design = np.column_stack([trend, zscore(regressors[1:])])
+    residuals = series[1:] - design @ np.linalg.lstsq(design, series[1:])[0]
+    np.testing.assert_allclose(cohort.data[0], np.corrcoef(residuals.T), atol=1e-8)
+    assert cohort.frames.tolist() == [len(table) - 1]
+    assert cohort.mean_fd[0] == pytest.approx(table.framewise_displacement.mean())
 
 
 def test_displacement_from_motion_is_fmripreps(data, tmp_path):

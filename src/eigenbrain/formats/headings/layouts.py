@@ -69,6 +69,8 @@ UNEVEN_STRUCTURES = Headings(
     r"\w*(vent(ricles?)?|hypointensities|vessel|choroid_plexus|chiasm|csf)(_(volume|vol|[lr]))?",
     r"\w*(cerebellum_cortex|cerebral_cortex|white_matter)(_(volume|vol|[lr]))?",
 )
+#: What FreeSurfer's segmentations of the whole head list beside the brain.
+OUTSIDE_THE_BRAIN = Headings(r"(csf|head)_?extra_?cerebral", "air_?cavity", "skull", "eye_fluid")
 ANATOMY = Headings(
     r"(\w+_)?(l|r|lh|rh|left|right)(_\w+)?",
     r"\w*(ventricle|hypointensities|chiasm|brain_?stem|vermis|pons|callosum|cerebell|cortex|gyrus)\w*",

@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from eigenbrain.arrays import Array, mean_present
+from eigenbrain.arrays import Array
 from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.files import opening
 from eigenbrain.formats.headings.column_patterns import matching_any, select_columns
+from eigenbrain.formats.headings.layouts import OUTSIDE_THE_BRAIN
 from eigenbrain.formats.tables.table import read_table
-from eigenbrain.readers.atlas.reference import region_patterns
+from eigenbrain.options.declaration import names_of
+from eigenbrain.readers.atlas.reference import reference_name, region_patterns
 from eigenbrain.readers.bids.files import BidsFile, by_recording
 from eigenbrain.readers.bids.layouts import Folder
+from eigenbrain.readers.images.record import record_scaling
 from eigenbrain.readers.images.scaling import declines_scaling
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 
@@ -39,22 +41,33 @@ def _read_activity(reading: Reading, path: str) -> Activity:
     return {table.header[column]: mean for column, mean in zip(columns, means)}
 
 
-def _scaling(reading: Reading, description: Description) -> tuple[Description, Basis]:
-    """The description with the scaling that was asked for, else the model's, else the default."""
+def _reference(reading: Reading, folder: Folder) -> tuple[str | None, Basis]:
+    """The reference that was asked for, else the model's. None keeps the values as they are stored.
+
+    There is no default: the tables give no region's size, and so no mean over the brain.
+    """
     reference = reading.options.reference
     trained = reading.like
     if declines_scaling(reference):
-        return replace(description, scaling="none"), "stated"
-    if reference is not None and not region_patterns(reference):
-        raise InputError("A mask cannot be laid on PETPrep's tables", "Name regions, or give an --atlas too.")
+        return None, "stated"
+    if region_patterns(reference):
+        return reference_name(reference), "stated"
     if reference is not None:
-        name = ",".join(region_patterns(reference))
-        return replace(description, scaling="reference", reference_name=name), "stated"
-    if trained and trained.scaling:
-        return replace(
-            description, scaling=trained.scaling, reference_name=trained.reference_name
-        ), "recognised"
-    return replace(description, scaling="atlas-mean"), "default"
+        raise InputError("A mask cannot be laid on PETPrep's tables", "Name regions, or give an --atlas too.")
+    if trained and trained.scaling in ("reference", "none"):
+        return trained.reference_name, "recognised"
+    labels = sorted({curve.get("label") for curve in folder.holding(_is_reference_curve)})
+    remedy = "Name the regions to divide by with --reference"
+    if labels:
+        remedy = f"Name a reference curve ({listing(labels)}) or regions, as in `--reference {labels[0]}`"
+    raise InputError(
+        "PETPrep's curves need a reference, since activity depends on the dose",
+        f"{remedy}. Or give an --atlas, to read the images; or keep the values with `--reference none`.",
+    )
+
+
+def _is_reference_curve(file: BidsFile) -> bool:
+    return file.suffix == "tacs" and bool(file.get("label"))
 
 
 def _mean_of(activity: Activity, patterns: str) -> float:
@@ -66,6 +79,14 @@ def _mean_of(activity: Activity, patterns: str) -> float:
     return float(np.mean([activity[names[column]] for column in columns]))
 
 
+def _in_reference_curve(reading: Reading, table: BidsFile, curves: Sequence[BidsFile]) -> float:
+    """The activity in PETPrep's reference curve of the same run, with the same partial-volume correction."""
+    paths = by_recording(curve for curve in curves if curve.get("pvc") == table.get("pvc"))
+    if table.recording not in paths:
+        raise InputError("This scan lacks the reference curve", "Run PETPrep with it, or name regions.")
+    return _mean_of(_read_activity(reading, paths[table.recording]), "*")
+
+
 def _regions(reading: Reading, activities: Sequence[Activity]) -> tuple[str, ...]:
     """The model's regions; else those of most scans, since PETPrep leaves out what a subject lacks."""
     if reading.like:
@@ -75,48 +96,53 @@ def _regions(reading: Reading, activities: Sequence[Activity]) -> tuple[str, ...
     rare = sorted(set(counts) - set(names))
     if rare:
         reading.findings.notes.append(f"Regions that most scans lack were not used: {listing(rare)}.")
-    columns = select_columns(names, reading.options.columns, reading.options.drop)
-    return tuple(names[column] for column in columns)
+    options = reading.options
+    chosen = [names[column] for column in select_columns(names, options.columns, options.drop)]
+    named = {name.casefold() for name in names_of(options.columns)}
+    outside = [name for name in chosen if name in OUTSIDE_THE_BRAIN and name.casefold() not in named]
+    if outside:
+        reading.record("Set aside (outside the brain)", listing(outside, 12), "recognised")
+    return tuple(name for name in chosen if name not in outside)
+
+
+def _in_order(activity: Activity, regions: Sequence[str]) -> Array:
+    absent = [region for region in regions if region not in activity]
+    if 2 * len(absent) >= len(regions):
+        raise InputError(f"This file lacks the regions {listing(absent)}", "Use one segmentation for all.")
+    return np.array([activity.get(region, np.nan) for region in regions])
 
 
 def read_curves(reading: Reading, folder: Folder, scans: Mapping[Scan, BidsFile]) -> Loaded:
     """Scans x regions x 1. A reference is one of PETPrep's reference curves, or else some of the regions."""
+    reference, basis = _reference(reading, folder)
+    curves = folder.holding(lambda file: _is_reference_curve(file) and file.get("label") == reference)
     activities = reading.each(list(scans), lambda scan: _read_activity(reading, scan.place))
-    regions = _regions(reading, list(activities.values()))
-    description, basis = _scaling(reading, Description("regional", regions, features=("mean",)))
-    reference = description.reference_name
-    curves = folder.holding(lambda file: file.suffix == "tacs" and file.get("label") == reference)
+    description = Description(
+        "regional",
+        _regions(reading, list(activities.values())),
+        features=("mean",),
+        scaling="reference" if reference else "none",
+        reference_name=reference,
+    )
 
     def scaled(scan: Scan) -> Array:
-        absent = [region for region in regions if region not in activities[scan]]
-        if 2 * len(absent) >= len(regions):
-            raise InputError(
-                f"This file lacks the regions {listing(absent)}", "Use one segmentation for all."
-            )
-        values = np.array([activities[scan].get(region, np.nan) for region in regions])
-        divisor = 1.0
-        if description.scaling == "atlas-mean":
-            divisor = float(mean_present(values[:, None], otherwise=np.nan)[0])
-        elif curves:
-            divisor = _own_reference(reading, scans[scan], curves)
-        elif reference:
+        values = _in_order(activities[scan], description.regions)
+        if reference is None:
+            return values
+        if curves:
+            divisor = _in_reference_curve(reading, scans[scan], curves)
+        else:
             divisor = _mean_of(activities[scan], reference)
         if not divisor > 0:
-            raise InputError(f"There is no signal in {description.relative_to}", "Check the file.")
-        return np.asarray(values / divisor)
+            raise InputError(f"There is no signal in the reference {reference}", "Check the file.")
+        return values / divisor
 
     values = reading.each(list(activities), scaled)
     method = "Each region's time-activity curve was averaged, with frames weighted by their duration."
     reading.record("Frames", "averaged, weighted by their duration", "recognised", method)
-    reading.record("Regions", f"{len(regions)}: {listing(regions, 3)}", "recognised")
-    divided = f"divided by {description.relative_to}"
-    reading.record("Intensities", divided, basis, f"Each scan's values were {divided}.")
+    reading.record("Regions", f"{len(description.regions)}: {listing(description.regions, 3)}", "recognised")
+    record_scaling(reading, description, basis)
+    if reference and not curves:
+        method = "Each region of the reference counted equally, whatever its size."
+        reading.record("Reference", "regions of the table, which count equally", "only reading", method)
     return Loaded(list(values), np.array(list(values.values()))[..., None], description)
-
-
-def _own_reference(reading: Reading, table: BidsFile, curves: Sequence[BidsFile]) -> float:
-    """The activity in PETPrep's reference curve of the same run, with the same partial-volume correction."""
-    paths = by_recording(curve for curve in curves if curve.get("pvc") == table.get("pvc"))
-    if table.recording not in paths:
-        raise InputError("This scan lacks the reference curve", "Run PETPrep with it, or name regions.")
-    return _mean_of(_read_activity(reading, paths[table.recording]), "*")

@@ -1,5 +1,6 @@
-"""What the readers of volumes and of surfaces both say of their atlas."""
+"""What several readers of scans say alike, for ``check`` and for the Methods text."""
 
+from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.readers.images.placement import LEAST_COVERAGE
 from eigenbrain.readers.reading import Reading
@@ -14,3 +15,12 @@ def record_placing(reading: Reading, regions: Description, how: str, points: str
         f"of its {points} was treated as missing."
     )
     reading.record("Background", f"zero and NaN {points}", "default", method)
+
+
+def record_scaling(reading: Reading, description: Description, basis: Basis) -> None:
+    """Say what each scan was divided by."""
+    if description.scaling == "none":
+        reading.record("Intensities", "as stored", basis, "Intensities were used as stored.")
+    else:
+        scaling = f"divided by {description.relative_to}"
+        reading.record("Intensities", scaling, basis, f"Each scan was {scaling}.")

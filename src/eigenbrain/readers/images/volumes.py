@@ -23,7 +23,7 @@ from eigenbrain.readers.images.frames import (
 )
 from eigenbrain.readers.images.grid import voxel_grid
 from eigenbrain.readers.images.measure import SeriesScan, StaticScan
-from eigenbrain.readers.images.record import record_placing
+from eigenbrain.readers.images.record import record_placing, record_scaling
 from eigenbrain.readers.images.scaling import Divisor, divisor_for
 from eigenbrain.readers.images.sketches import registration_of
 from eigenbrain.readers.reading import Loaded, Reading, Scan
@@ -85,11 +85,7 @@ def _grid(reading: Reading, atlas: Atlas) -> VoxelGrid | None:
 
 
 def _record_static(reading: Reading, description: Description, basis: Basis) -> None:
-    if description.scaling == "none":
-        reading.record("Intensities", "as stored", basis, "Intensities were used as stored.")
-    else:
-        scaling = f"divided by {description.relative_to}"
-        reading.record("Intensities", scaling, basis, f"Each scan was {scaling}.")
+    record_scaling(reading, description, basis)
     method = "Each region was described by the mean, variance, skewness, kurtosis and entropy of its voxels."
     reading.record("Features", ", ".join(FEATURES), "default", method)
     if description.grid is not None:

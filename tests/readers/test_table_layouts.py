@@ -86,7 +86,7 @@ def test_files_without_a_row_are_listed_but_other_files_are_not(tmp_path):
     for number, name in enumerate(["s1", "s2", "s3", "s1_confounds", "participants"]):
         write(tmp_path / f"{name}.csv", f"x,y\n{number},2")
     notes = Cohort.read(sheet("s1", "s2"), regional=tmp_path / "{id}.csv").notes
-    assert notes == (f"Files with no row in the sheet (1): {tmp_path / 's3.csv'}.",)
+    assert notes == ("Files with no row in the sheet (1): s3.csv.",)
 
 
 def test_ids_are_never_joined_to_measurements_or_row_numbers(tmp_path):

@@ -4,6 +4,7 @@ import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from helpers import read_tsv, simulated
@@ -74,3 +75,14 @@ def test_pages_open_in_chromium_without_console_errors(folder, tmp_path):
         )
         assert b"research tool" in shown.stdout
         assert b"CONSOLE" not in shown.stderr
+
+
+def test_no_command_line_claims_to_repeat_a_selection(tmp_path):
+    values, labels = simulated("regional", 30, seed=1)
+    table = pd.DataFrame(values[..., 0], index=[f"s{row}" for row in range(30)]).add_prefix("area")
+    table.to_csv(tmp_path / "values.csv", index_label="participant_id")
+    table.assign(group=labels)[["group"]].to_csv(tmp_path / "sheet.csv", index_label="participant_id")
+    cohort = Cohort.read(tmp_path / "sheet.csv", regional=tmp_path / "values.csv")
+    options = {"positive": "patient", "models": "logistic", "cv": "1x2", "jobs": 1}
+    assert evaluate(cohort, "group", **options).metrics["command"].startswith("eigenbrain evaluate ")
+    assert evaluate(cohort[2:], "group", **options).metrics["command"].startswith("eigenbrain.evaluate(")

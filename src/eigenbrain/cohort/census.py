@@ -9,6 +9,7 @@ import numpy as np
 from eigenbrain.arrays import Array, natural_key
 from eigenbrain.cohort.audit.oddities import mean_connectivity
 from eigenbrain.cohort.motion import FRAMES_KEPT, MEAN_FD
+from eigenbrain.cohort.nouns import scan_noun
 from eigenbrain.cohort.scans import LeftOut, mean_displacement
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.participants import Sheet
@@ -131,7 +132,7 @@ def take_census(
     labels_left_out = _labels(left_out.sheet, label, sorted(set(labels))) if left_out else labels[:0]
     classes = sorted({*labels, *labels_left_out})
     groups = [labels == name for name in classes]
-    rows = [["Scans", *(str(group.sum()) for group in groups)]]
+    rows = [[scan_noun(inputs.values()).capitalize(), *(str(group.sum()) for group in groups)]]
     if left_out:
         groups_left_out = [labels_left_out == name for name in classes]
         rows += _level_rows("Left out", left_out.reasons, groups_left_out)

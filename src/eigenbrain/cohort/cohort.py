@@ -1,7 +1,7 @@
 """A cohort in memory: participants, and what was measured of them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeAlias, TypeVar
 
 from eigenbrain.arrays import Kind
@@ -47,6 +47,8 @@ class Cohort(Scans):
     excluded: tuple[tuple[str, str], ...] = ()
     notes: tuple[str, ...] = ()
     source: Source = field(default_factory=Source)
+    #: Whether it is a selection of what ``source`` names, which no command line can repeat.
+    is_selection: bool = False
 
     @classmethod
     @documents(Source, InputOptions)
@@ -180,7 +182,7 @@ class Cohort(Scans):
 
     def __getitem__(self, key: Any) -> Self:
         """The scans that a boolean mask, some positions or a slice selects."""
-        return self.take(selected_rows(key, len(self)))
+        return replace(self.take(selected_rows(key, len(self))), is_selection=True)
 
     def __repr__(self) -> str:
         return f"<Cohort of {len(self)} scans: {self.summary()}>"

@@ -1,5 +1,6 @@
 """The scans of each row of the sheet: among files, in memory, or among the rows of a table or stack."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -61,7 +62,8 @@ def file_items(reading: Reading, pattern: PathLike) -> list[Item]:
     no_scans = {Path(path).name for path in given if is_path(path)}
     strays = [path for path in unclaimed if Path(path).name not in no_scans]
     if strays:
-        reading.findings.notes.append(f"Files with no row in the sheet ({len(strays)}): {listing(strays)}.")
+        names = listing(_within_common_folder(strays))
+        reading.findings.notes.append(f"Files with no row in the sheet ({len(strays)}): {names}.")
     return search.items
 
 
@@ -169,6 +171,11 @@ def _is_by_id(given: Any, sheet: Sheet) -> TypeGuard[Mapping[Any, Any]]:
         return False
     holds_ids = {loose(str(key)) for key in given.index} >= set(map(loose, sheet.ids))
     return holds_ids or bool(pd.api.types.is_string_dtype(given.index))
+
+
+def _within_common_folder(paths: Sequence[str]) -> list[str]:
+    folder = os.path.commonpath([Path(path).absolute().parent for path in paths])
+    return sorted((os.path.relpath(path, folder) for path in paths), key=natural_key)
 
 
 def _positions(ids: Iterable[str]) -> dict[str, list[int]]:

@@ -111,10 +111,11 @@ def _is_in_files(source: Source) -> bool:
     return not any(_IN_MEMORY in _given(options).values() for options in source.inputs.values())
 
 
-def command_line(source: Source, command: str, options: Mapping[str, Any], model: str | None = None) -> str:
+def command_line(cohort: Cohort, command: str, options: Mapping[str, Any], model: str | None = None) -> str:
     """The command that repeats a run, or the Python call if it was given objects in memory."""
+    source = cohort.source
     has_objects = isinstance(options.get("models"), Mapping) or isinstance(options.get("cv"), Splitter)
-    if has_objects or not _is_in_files(source):
+    if has_objects or cohort.is_selection or not _is_in_files(source):
         arguments = ", ".join(f"{name}={value!r}" for name, value in options.items())
         return f"eigenbrain.{command}({'model, ' if model else ''}cohort, {arguments})"
     words = ["eigenbrain", command]
@@ -162,7 +163,7 @@ def run_record(
         "subjects": subjects,
         "exclusions": [{"participant_id": name, "reason": reason} for name, reason in cohort.excluded],
         "notes": list(notes),
-        "command": command_line(cohort.source, command, options, model),
+        "command": command_line(cohort, command, options, model),
         "settings": _reading_settings(cohort.source) | plain(options),
         "seed": design.plan.seed,
         "versions": versions | {name: version(name) for name in _LIBRARIES},

@@ -11,6 +11,7 @@ from eigenbrain.report.predictions import (
     accuracy_sentence,
     assumption_sentence,
     model_sentence,
+    predictions_table,
     probability_text,
 )
 from eigenbrain.simulate import simulate_atlas, simulate_scan
@@ -180,3 +181,5 @@ def test_a_stack_names_its_columns_and_its_threshold():
     cut = float(re.search(r"from a probability of ([\d.e-]+),", assumption_sentence(model))[1])
     table = predict(model, cohort).predictions
     assert list(table.predicted == "patient") == list(table.probability_patient > cut)
+    without_age = predictions_table(predict(model, Cohort.from_arrays(values)))
+    assert without_age.rows[0][without_age.header.index("Lacks")] == "age"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import cohort_of, simulated
 
-from eigenbrain import Cohort, load_model, predict, train
+from eigenbrain import Cohort, InputError, load_model, predict, train
 from eigenbrain.features.standardising import standardised
 from eigenbrain.maps.likeness import left_out
 from eigenbrain.simulate import simulate_connectomes
@@ -145,3 +145,16 @@ def test_the_size_of_a_batch_changes_nothing(model, monkeypatch):
     assert np.allclose(batched.predictions.score, whole.predictions.score)
     assert np.allclose(batched.deviations.graph_z, whole.deviations.graph_z)
     assert np.allclose(model.predict_proba(cohort)[:, 1], whole.predictions.probability_patient)
+
+
+def test_a_flag_names_the_one_feature_that_is_unlike_training(model):
+    values = regional(4, 2)
+    values[..., 1] = 0.02 * PROFILE
+    for flags in predict(model, Cohort.from_arrays(values, people(4, 2))).flags:
+        assert f"({next(iter(model.imaging.values())).features[1]}: r = " in flags[0]
+        assert "voxel size" in flags[0]
+
+
+def test_a_missing_column_is_asked_for_with_the_reason(model):
+    with pytest.raises(InputError, match="adjusts each scan for age"):
+        predict(model, Cohort.from_arrays(regional(4, 2)))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial, update_wrapper
 
+from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.maps.volumes import file_stems
 from eigenbrain.report import tables
 from eigenbrain.report.comparison_tables import components_table, networks_table, strongest_table
@@ -10,6 +11,7 @@ from eigenbrain.report.figures import draw_all
 from eigenbrain.report.methods import input_sentences
 from eigenbrain.report.pages import REPORT, Drawn, render
 from eigenbrain.report.plots.differences import plot_connections, plot_effects, plot_maps, plot_networks
+from eigenbrain.report.references import references_in
 from eigenbrain.study.comparison_result import Comparison
 from eigenbrain.study.comparison_text import method_sentences
 from eigenbrain.version import __version__
@@ -17,21 +19,6 @@ from eigenbrain.version import __version__
 #: Each ``plot_NAME`` becomes ``figures/INPUT_NAME.svg``, and its docstring the caption.
 _PLOTS = (plot_maps, plot_effects, plot_connections, plot_networks)
 _ROWS_SHOWN = 20
-#: By the words that cite each.
-_REFERENCES = {
-    "Benjamini and Hochberg 1995": (
-        "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful "
-        "approach to multiple testing. Journal of the Royal Statistical Society B 57, 289-300."
-    ),
-    "Freedman and Lane 1983": (
-        "Freedman D, Lane D (1983). A nonstochastic interpretation of reported significance levels. Journal "
-        "of Business and Economic Statistics 1, 292-298."
-    ),
-    "Zalesky et al. 2010": (
-        "Zalesky A, Fornito A, Bullmore ET (2010). Network-based statistic: identifying differences in brain "
-        "networks. NeuroImage 53, 1197-1207."
-    ),
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +48,7 @@ def _section(result: Comparison, name: str, stem: str) -> _Section:
 def methods_paragraph(result: Comparison) -> str:
     """What was done, and nothing else."""
     design = result.design
-    who = f"{design.n_persons} persons"
+    who = f"{design.n_persons} {person_noun(design.cohort.inputs.values())}"
     if design.counts:
         counts = [f"{name}, n = {count}" for name, count in design.counts.items()]
         who += f" ({'; '.join(counts)})"
@@ -87,7 +74,7 @@ def comparison_files(result: Comparison, title: str | None = None) -> dict[str, 
         excluded=tables.exclusions_table(design.cohort.excluded),
         reading=tables.reading_table(design.cohort.inputs),
         paragraph=paragraph,
-        references=[reference for citation, reference in _REFERENCES.items() if citation in paragraph],
+        references=references_in(paragraph),
     )
     figures = [drawn for section in sections.values() for drawn in section.figures.values()]
     return {REPORT: page} | {drawn.file: drawn.svg for drawn in figures}

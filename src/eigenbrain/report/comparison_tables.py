@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.errors import listing
 from eigenbrain.report.tables import Table
 from eigenbrain.study.comparison_result import Comparison
@@ -51,7 +52,8 @@ def strongest_table(result: Comparison, name: str, count: int) -> Table:
     heading = f"Strongest {things(result.design.inputs[name])}"
     if len(result.design.inputs) > 1:
         heading += f" of {name}"
-    return Table([heading, *_test_header(result), "Persons"], rows)
+    persons = person_noun(result.design.cohort.inputs.values())
+    return Table([heading, *_test_header(result), persons.capitalize()], rows)
 
 
 def components_table(result: Comparison, name: str) -> Table:

@@ -102,12 +102,23 @@ def _estimate_columns(prediction: Prediction) -> dict[str, list[str]]:
     }
 
 
+def _lacking_words(model: TrainedModel, names: str) -> str:
+    """The input of sheet columns is called by its columns."""
+    words = []
+    for name in names.split(", "):
+        if name in model.parts and name not in model.imaging:
+            words += model.parts[name].rule.description.regions
+        else:
+            words.append(name)
+    return ", ".join(words)
+
+
 def predictions_table(prediction: Prediction) -> Table:
     """A row for each scan, in the order of the cohort. The flags come last."""
     table = prediction.predictions
     columns = {"Subject": prediction.names} | _estimate_columns(prediction)
     if LACKING in table and table[LACKING].any():
-        columns["Lacks"] = list(table[LACKING])
+        columns["Lacks"] = [_lacking_words(prediction.model, names) for names in table[LACKING]]
     columns["Flags"] = list(table["flags"])
     return Table(list(columns), list(zip(*columns.values())))
 

@@ -2,6 +2,10 @@
 
 #: By the words that cite each.
 _REFERENCES = {
+    "Benjamini and Hochberg 1995": (
+        "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and powerful "
+        "approach to multiple testing. Journal of the Royal Statistical Society B 57, 289-300."
+    ),
     "Collins et al. 2024": (
         "Collins GS, Moons KGM, Dhiman P, et al. (2024). TRIPOD+AI statement: updated guidance for reporting "
         "clinical prediction models that use regression or machine learning methods. BMJ 385, e078378. "
@@ -11,6 +15,10 @@ _REFERENCES = {
         "Desikan RS, Ségonne F, Fischl B, et al. (2006). An automated labeling system for subdividing the "
         "human cerebral cortex on MRI scans into gyral based regions of interest. NeuroImage 31(3), 968-980. "
         "doi:10.1016/j.neuroimage.2006.01.021"
+    ),
+    "Freedman and Lane 1983": (
+        "Freedman D, Lane D (1983). A nonstochastic interpretation of reported significance levels. Journal "
+        "of Business and Economic Statistics 1, 292-298."
     ),
     "Haufe et al. 2014": (
         "Haufe S, Meinecke F, Görgen K, et al. (2014). On the interpretation of weight vectors of linear "
@@ -55,6 +63,10 @@ _REFERENCES = {
     "Wang et al. 2016": (
         "Wang J, Wilson RC, Hancock ER (2016). fMRI Activation Network Analysis Using Bose-Einstein "
         "Entropy. S+SSPR 2016, LNCS 10029, 218-228."
+    ),
+    "Zalesky et al. 2010": (
+        "Zalesky A, Fornito A, Bullmore ET (2010). Network-based statistic: identifying differences in brain "
+        "networks. NeuroImage 53, 1197-1207."
     ),
 }
 

@@ -97,13 +97,17 @@ def _extreme_values(measured: Input, vectors: Array, departures: Array, limits: 
 def _profile_flags(measured: Input, vectors: Array, profile: Profile, limits: Limits) -> dict[int, str]:
     correlations = profile_correlations(by_kind(vectors, measured), by_kind(profile.mean, measured))
     is_unlike = correlations < limits.least_correlations
+    features = measured.description.features
     flags = {}
     for row in _rows(is_unlike.any(1)):
         kind = is_unlike[row].argmax()
-        flags[row] = (
-            f"regions unlike the training mean (r = {correlations[row, kind]:.2f}, usually "
-            f"{limits.usual_correlations[kind]:.2f}): check their order and sign"
-        )
+        figures = f"r = {correlations[row, kind]:.2f}, usually {limits.usual_correlations[kind]:.2f}"
+        remedy = "check their order and sign"
+        if len(features) > 1:
+            figures = f"{features[kind]}: {figures}"
+        if kind > 0:  # The first feature fits, so the regions are in order.
+            remedy = "check how this feature was made, and the voxel size"
+        flags[row] = f"regions unlike the training mean ({figures}): {remedy}"
     return flags
 
 

@@ -13,7 +13,8 @@ from eigenbrain.cohort.cohort import Cohort
 from eigenbrain.cohort.sessions import SESSION, visit_names
 from eigenbrain.data.id_column import ID
 from eigenbrain.data.inputs import Input
-from eigenbrain.errors import listing
+from eigenbrain.data.participants import Sheet
+from eigenbrain.errors import InputError, listing
 from eigenbrain.maps.norms import Deviations
 from eigenbrain.study.demographics import read_terms
 from eigenbrain.study.deviations import deviations_table, find_deviations, joined
@@ -96,6 +97,14 @@ def _lacking(model: TrainedModel, inputs: Mapping[str, Input], n_rows: int) -> l
     return lacking
 
 
+def _require_columns(model: TrainedModel, sheet: Sheet) -> None:
+    needed = model.adjustment.needed_columns if model.adjustment else ()
+    absent = [name for name in needed if not sheet.first_named(name)]
+    if absent:
+        cause = f"The model adjusts each scan for {listing(needed)}, and the sheet lacks {listing(absent)}"
+        raise InputError(cause, "Add each column, under its name in training.", sheet.table.path)
+
+
 def _notes(model: TrainedModel, cohort: Cohort, inputs: Mapping[str, Input]) -> list[str]:
     notes = []
     site = model.adjustment.site if model.adjustment else None
@@ -160,6 +169,7 @@ class _Tally:
 
     def _score(self, batch: Cohort) -> None:
         model = self.model
+        _require_columns(model, batch.sheet)
         inputs = model.inputs_of(batch, self.caveats)
         joined_outputs = model.finish_inputs(inputs, batch, Outputs.joined)
         outputs = Outputs(joined_outputs, model.width)

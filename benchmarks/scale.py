@@ -115,10 +115,11 @@ def _prediction_words(cohort, source, out):
 def memory(data):
     print_header("Command", "Data", "This version", "Version 0.1.0")
     with scratch_folder() as folder:
-        stack, sheet = write_stack(folder, 100_000, 10)
+        made = simulate_regional(100_000, 10, 1)
+        cohort = write_table(folder, made.data, made.labels)
         for name in ("train", "evaluate"):
-            words_for = partial(_study_words, name, [sheet, "--connectomes", stack])
-            _beside_release(f"`{name}`, 100,000 connectomes of 10 regions", stack.stat().st_size, words_for)
+            title = f"`{name}`, 100,000 subjects of 10 regions"
+            _beside_release(title, made.data.nbytes, partial(_study_words, name, cohort))
     with scratch_folder() as folder:
         made = simulate_series(100, 500, frames=200)
         cohort = [*write_arrays(folder, "--timeseries", made.data, made.labels), "--time-axis", "rows"]

@@ -109,6 +109,16 @@ def _is_missing(sheet: Sheet, name: str) -> Array:
     return np.asarray(np.isnan(numbers))
 
 
+def _missing_rows(sheet: Sheet, names: Sequence[str | None], groups: list[Array]) -> list[list[str]]:
+    rows = []
+    distinct = {name.casefold(): name for name in names if name and sheet.first_named(name)}
+    for name in distinct.values():
+        is_missing = _is_missing(sheet, name)
+        if is_missing.any():
+            rows.append(_count_row(f"Missing: {name}", is_missing, groups))
+    return rows
+
+
 def _labels(sheet: Sheet, label: str | None, spellings: Sequence[str]) -> Array:
     if not label:
         return np.full(len(sheet.ids), "all")
@@ -129,15 +139,16 @@ def take_census(
 ) -> Census:
     """Scans by class: sex and site, ranges of age and of each input, and ``columns`` with their gaps."""
     labels = _labels(sheet, label, ())
-    labels_left_out = _labels(left_out.sheet, label, sorted(set(labels))) if left_out else labels[:0]
+    labels_left_out = np.array([], dtype=object)
+    if left_out:
+        labels_left_out = _labels(left_out.sheet, label, sorted(set(labels)))
     classes = sorted({*labels, *labels_left_out})
     groups = [labels == name for name in classes]
     rows = [[scan_noun(inputs.values()).capitalize(), *(str(group.sum()) for group in groups)]]
     if left_out:
         groups_left_out = [labels_left_out == name for name in classes]
         rows += _level_rows("Left out", left_out.reasons, groups_left_out)
-    ages = _numbers(sheet, "age") if sheet.first_named("age") else None
-    if ages is not None:
+    if sheet.first_named("age") and (ages := _numbers(sheet, "age")) is not None:
         rows.append(_range_row("Age", ages, ".3g", groups))
     for name, measured in inputs.items():
         suffix = f" ({name})" if len(inputs) > 1 else ""
@@ -155,7 +166,5 @@ def take_census(
         if key not in shown and sheet.first_named(name):
             rows += _column_rows(sheet, name, groups)
     # Age is shown in any case, so its gaps are too.
-    for name in {column.casefold(): column for column in ("age", *columns, person) if column}.values():
-        if sheet.first_named(name) and _is_missing(sheet, name).any():
-            rows.append(_count_row(f"Missing: {name}", _is_missing(sheet, name), groups))
+    rows += _missing_rows(sheet, ["age", *columns, person], groups)
     return Census(["", *(name or "no label" for name in classes)], rows)

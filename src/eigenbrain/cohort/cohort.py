@@ -251,8 +251,10 @@ def read_cohort(
     A study looks for undeclared repeats itself, so ``for_study`` refuses only those that are certain.
     """
     gathered = gather_files(source, findings, like, rows)
+    check_persons = find_persons
     # New subjects are scored one by one, so that nothing can leak between them.
-    check_persons = find_persons if like is None and not for_study else require_no_repeats
+    if like is not None or for_study:
+        check_persons = require_no_repeats
     with findings.collecting():
         check_persons(gathered.sheet, gathered.inputs, source.person, findings)
     return _assemble(gathered, source, findings)

@@ -102,8 +102,10 @@ def _join(readings: Mapping[str, Reading], loaded: Mapping[str, Loaded], last: R
     inputs = {}
     for name, each in loaded.items():
         measured = each.as_input(readings[name].choices)
-        is_complete = (positions[name] >= 0).all()
-        inputs[name] = measured.take(positions[name]) if is_complete else measured.spread(positions[name])
+        if (positions[name] >= 0).all():
+            inputs[name] = measured.take(positions[name])
+        else:
+            inputs[name] = measured.spread(positions[name])
         sheet = _with_set_aside(sheet, each, positions[name])
     sheet = with_sessions(sheet, [(loaded[name].scans, positions[name]) for name in loaded])
     lacking = {name: reading.lacking for name, reading in readings.items()}

@@ -61,7 +61,11 @@ def _frames_to_limit(gathered: Gathered) -> Array:
 
 def _with_record(inputs: Mapping[str, Input], source: Source, left_out: LeftOut) -> dict[str, Input]:
     """The limits join the record of the first input, and so the Methods text."""
-    limits = [source.limit_broken(np.inf, np.nan), source.limit_broken(np.nan, 0)]
+    # A scan that could not be worse gives the words for each limit.
+    limits = [
+        source.limit_broken(mean_fd=np.inf, n_frames=np.nan),
+        source.limit_broken(mean_fd=np.nan, n_frames=0),
+    ]
     counted = " or ".join(f"{limit} ({(left_out.reasons == limit).sum()})" for limit in limits if limit)
     choice = Choice("Scans left out", counted, "stated", f"Scans were left out for {counted}.")
     name, first = next(iter(inputs.items()))

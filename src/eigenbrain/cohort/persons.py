@@ -41,7 +41,10 @@ def _declared(sheet: Sheet, column: str | None) -> list[str]:
 def _duplicate_ids(sheet: Sheet, declared: Sequence[str], person: str | None) -> Iterator[Problem]:
     rows_of = defaultdict(list)
     for row, identifier in enumerate(sheet.ids):
-        rows_of[identifier if declared[row] else _bids_subject(identifier)].append(row)
+        if declared[row]:
+            rows_of[identifier].append(row)
+        else:
+            rows_of[_bids_subject(identifier)].append(row)
     for identifier, rows in rows_of.items():
         if len(rows) == 1:
             continue
@@ -103,8 +106,7 @@ def require_no_repeats(
                 cause = f"Duplicate data: the same as those of subject {sheet.ids[one]}"
                 findings.problems.append(Problem(cause, _DECLARE, None, sheet.ids[other]))
     for measured in inputs.values():
-        n_identical = _n_identical(measured.values) if measured.description.kind == "graphs" else 0
-        if n_identical:
+        if measured.description.kind == "graphs" and (n_identical := _n_identical(measured.values)):
             findings.notes.append(f"{n_identical} graphs are identical to another. All are kept.")
     return persons
 
@@ -161,9 +163,8 @@ def _report_near_copies(
         ratios = near_copies(values if len(firsts) == len(rows) else values[firsts])
         if not ratios:
             continue
-        pairs = [
-            sheet.ids[rows[firsts[list(pair)]]].tolist() for pair in sorted(ratios, key=ratios.__getitem__)
-        ]
+        ids = sheet.ids[rows[firsts]]
+        pairs = [(ids[one], ids[other]) for one, other in sorted(ratios, key=ratios.__getitem__)]
         if are_repeats(list(ratios.values()), len(rows)):
             cause = f"Some scans are near copies of each other: {_examples(pairs)}"
             findings.problems.append(Problem(cause, _remedy(sheet)))

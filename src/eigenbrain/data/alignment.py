@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.description import Description
-from eigenbrain.data.names import FEATURES, VALUE, numbered, order_by_name
+from eigenbrain.data.names import FEATURES, are_unnamed, order_by_name
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.headings.layouts import recognised_keys
 
@@ -112,23 +112,19 @@ def region_order(new: Description, trained: Description, notes: list[str]) -> Ar
     return np.arange(len(new.regions))
 
 
-def _is_unnamed(features: tuple[str, ...]) -> bool:
-    return features in ((VALUE,), numbered(len(features)))
-
-
 def feature_order(new: Description, trained: Description, notes: list[str]) -> list[int]:
     """Where each of the training features is among the new ones. Order counts only where names do not."""
     offered = new.features
     wanted = trained.features
     # Numbers are no names: the first two of three unnamed features need not be the model's two.
-    only_numbered = _is_unnamed(offered) and len(offered) != len(wanted)
+    only_numbered = are_unnamed(offered) and len(offered) != len(wanted)
     if set(wanted) <= set(offered) and not only_numbered:
         return [offered.index(name) for name in wanted]
-    if len(offered) == len(wanted) and (_is_unnamed(offered) or _is_unnamed(wanted)):
+    if len(offered) == len(wanted) and (are_unnamed(offered) or are_unnamed(wanted)):
         if len(wanted) > 1:
             notes.append("Features were matched to the model's by order, because one side has no names.")
         return list(range(len(offered)))
-    if offered == FEATURES and len(wanted) == 1 and _is_unnamed(wanted):
+    if offered == FEATURES and len(wanted) == 1 and are_unnamed(wanted):
         notes.append("The model's one value for each region was taken to be the mean.")
         return [0]
     cause = f"The model needs the features {listing(wanted)}, not {listing(offered)}"
@@ -137,7 +133,7 @@ def feature_order(new: Description, trained: Description, notes: list[str]) -> l
 
 def _places_of_headings(new: Description, trained: Description) -> Array | None:
     """Regions x 2 places, for a model that knows whole headings such as "lh cuneus volume" as its regions."""
-    if len(trained.features) > 1 or not _is_unnamed(trained.features) or _is_unnamed(new.features):
+    if len(trained.features) > 1 or not are_unnamed(trained.features) or are_unnamed(new.features):
         return None
     keys = recognised_keys(trained.regions, None)
     if not all(key.region in new.regions and key.feature in new.features for key in keys):

@@ -1,22 +1,14 @@
 """Which column of a sheet holds the IDs."""
 
 import re
-from collections.abc import Sequence
 
-from eigenbrain.arrays import Array
 from eigenbrain.errors import InputError, Problem
 from eigenbrain.formats.headings.layouts import IDS, ROW_NUMBERS
+from eigenbrain.formats.headings.titles import counts_up
+from eigenbrain.formats.tables.numbers import MOST_PROBLEMS
 from eigenbrain.formats.tables.table import Table
 
 ID = "participant_id"
-_MOST_PROBLEMS = 10
-
-
-def counts_rows(cells: Sequence[str] | Array) -> bool:
-    """Whether cells run 0, 1, 2 or 1, 2, 3 and so on."""
-    if cells[0] not in ("0", "1"):
-        return False
-    return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
 
 
 def is_row_number(table: Table, column: int) -> bool:
@@ -26,7 +18,7 @@ def is_row_number(table: Table, column: int) -> bool:
     if heading in IDS or not all(re.fullmatch(r"0|[1-9]\d*", cell) for cell in cells):
         return False
     has_ids_elsewhere = bool(IDS.among(table.header))
-    if counts_rows(cells):
+    if counts_up(cells, fewest=1):
         return heading in ROW_NUMBERS or has_ids_elsewhere
     # Rows may have been sorted or filtered since they were numbered.
     return heading in ROW_NUMBERS and has_ids_elsewhere
@@ -66,4 +58,4 @@ def require_ids(table: Table, column: int) -> None:
         for line in table.lines[ids == ""]
     ]
     if problems:
-        raise InputError(problems[:_MOST_PROBLEMS])
+        raise InputError(problems[:MOST_PROBLEMS])

@@ -19,6 +19,11 @@ def numbered(count: int) -> tuple[str, ...]:
     return tuple(str(number) for number in range(1, count + 1))
 
 
+def are_unnamed(features: tuple[str, ...]) -> bool:
+    """Whether features have only the names that stand for none."""
+    return features in ((VALUE,), numbered(len(features)))
+
+
 def _spelt_like(names: Sequence[str], wanted: Sequence[str]) -> Sequence[str]:
     """Names in the case of the wanted ones, unless case tells those apart."""
     spellings = {name.casefold(): name for name in wanted}

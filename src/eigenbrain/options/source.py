@@ -101,7 +101,9 @@ def _tie(option_name: str, values: Mapping[str, Any], inputs: dict[str, dict[str
         if name != UNNAMED and name not in inputs:
             cause = f"{flag(option_name)} names the input {name}, and there is none"
             raise InputError(cause, f"The inputs are {listing(inputs)}.")
-        wanted = [name] if name else [other for other in inputs if other not in values]
+        wanted = [name]
+        if name == UNNAMED:
+            wanted = [other for other in inputs if other not in values]
         served = [other for other in wanted if other in fitting]
         if not served:
             unfit = dict.fromkeys(flag(forms[other]) for other in wanted)

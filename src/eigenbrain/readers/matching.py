@@ -98,7 +98,9 @@ def _is_of_another_session(sheet: Sheet, row: int, item: Item) -> bool:
 def share_out(sheet: Sheet, rows: Sequence[int], items: Sequence[Item]) -> list[list[int]] | None:
     """Which items of one ID belong to which of its rows. None if nothing tells the rows apart."""
     if len(rows) == len(items) == 1:
-        return [[]] if _is_of_another_session(sheet, rows[0], items[0]) else [[0]]
+        if _is_of_another_session(sheet, rows[0], items[0]):
+            return [[]]
+        return [[0]]
     tag_columns = {
         tag_name(heading): column
         for column, heading in enumerate(sheet.table.header)

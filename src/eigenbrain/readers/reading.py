@@ -8,6 +8,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array
 from eigenbrain.data.choices import Basis, Choice
+from eigenbrain.data.cleaning import Cleaning
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.inputs.from_arrays import make_input
@@ -92,11 +93,24 @@ class Reading:
     #: The rows that were reported as having no data, so that several tables report each once.
     unmatched: set[int] = field(default_factory=set, init=False)
 
+    @property
+    def trained_cleaning(self) -> Cleaning | None:
+        """How the model's training series were cleaned, when subjects are read for one."""
+        if self.like is None:
+            return None
+        return self.like.cleaning
+
     def record(self, topic: str, value: str, basis: Basis, method: str = "") -> None:
         """Say what was taken for what. ``method`` is a sentence for the Methods text."""
         choice = Choice(topic, value, basis, method)
         if choice not in self.choices:
             self.choices.append(choice)
+
+    def basis(self, option: str) -> Basis:
+        """How something was settled that an option can state, and that is otherwise recognised."""
+        if self.options.given([option]):
+            return "stated"
+        return "recognised"
 
     def digest(self, path: PathLike) -> str:
         """A file's hash, which also joins the record of the inputs."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from statistics import mode
 
 import numpy as np
 
@@ -137,7 +138,7 @@ def common_regions(
     orderings: list[tuple[str, ...]] = []
     whose = "the other files"
     if name_lists:
-        usual = Counter(map(frozenset, name_lists.elements())).most_common(1)[0][0]
+        usual = mode(map(frozenset, name_lists.elements()))
         orderings = [names for names, _ in name_lists.most_common() if frozenset(names) == usual]
         regions = orderings[0]
     else:

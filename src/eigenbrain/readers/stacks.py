@@ -109,7 +109,10 @@ def _tag_lists(stored: Stored, count: int, id_key: str) -> Lists:
     """The lists that tell the scans of one ID apart, by the name of their tag."""
     tags = {}
     for key, entries in _lists_of_length(stored, count).items():
-        name = SCAN if key == _SCANS else tag_name(key.rpartition(".")[2].replace("sessions", "session"))
+        field_name = key.rpartition(".")[2]
+        name = tag_name(field_name.replace("sessions", "session"))
+        if key == _SCANS:
+            name = SCAN
         if key != id_key and name in (SCAN, "ses", "run"):
             tags[name] = entries
     return tags
@@ -150,7 +153,6 @@ def id_test(reading: Reading) -> Callable[[str], bool]:
 
 def stack_sizes(reading: Reading, stored: Stored) -> set[int]:
     """How many scans a file may hold: as many as it has IDs, else as the sheet has rows."""
-    of_ids = {
-        len(entries) for key, entries in stored.lists.items() if entries and _is_usual_key(reading, key)
-    }
-    return of_ids - {1} or {len(reading.sheet.ids)}
+    id_lists = [entries for key, entries in stored.lists.items() if entries and _is_usual_key(reading, key)]
+    sizes = {len(entries) for entries in id_lists if len(entries) > 1}
+    return sizes or {len(reading.sheet.ids)}

@@ -24,9 +24,8 @@ def note_sheet_codes(sheet: Sheet, findings: Findings) -> None:
     """Count the codes that ``Sheet.numbers`` reads as missing."""
     counts = []
     for column, heading in enumerate(sheet.table.header):
-        if column == sheet.id_column or not _LOOKS_LIKE_A_CODE.search(
-            "\n".join(sheet.table.cells[:, column])
-        ):
+        text = "\n".join(sheet.table.cells[:, column])
+        if column == sheet.id_column or not _LOOKS_LIKE_A_CODE.search(text):
             continue
         with suppress(InputError):  # Stray text matters only to a study that uses the column.
             numbers = sheet.numbers_with_codes(heading)

@@ -73,7 +73,9 @@ class Input(ABC):
     @property
     def n_values(self) -> int:
         """How many numbers one subject has; 0 for graphs, which differ."""
-        return prod(self.description.shape or [0])
+        if not self.description.shape:
+            return 0
+        return prod(self.description.shape)
 
     @abstractmethod
     def summary(self) -> str:

@@ -9,6 +9,7 @@ from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs.base import Input
 from eigenbrain.data.levels import spelling_key
+from eigenbrain.data.names import VALUE
 from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import InputError, listing
 
@@ -36,10 +37,13 @@ class Columns(Input):
         return np.asarray(self.values)
 
     def feature_names(self) -> list[tuple[str, str]]:
-        columns = zip(self.description.regions, self.description.levels)
-        return [
-            (name, level) for name, levels in columns for level in (("value",) if levels is None else levels)
-        ]
+        names = []
+        for name, levels in zip(self.description.regions, self.description.levels):
+            if levels is None:
+                names.append((name, VALUE))
+            else:
+                names += [(name, level) for level in levels]
+        return names
 
     def feature_title(self, name: tuple[str, str]) -> str:
         column, level = name

@@ -11,6 +11,7 @@ from eigenbrain.data.alignment import require_same_making, value_places
 from eigenbrain.data.atlas import VoxelGrid
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs.base import Input
+from eigenbrain.data.names import are_unnamed
 from eigenbrain.errors import listing
 
 
@@ -27,8 +28,12 @@ class Regional(Input):
     def in_words(self) -> str:
         description = self.description
         words = f"values in {len(description.regions)} regions"
+        if len(description.regions) == 1:
+            words = "values in one region"
         if len(description.features) > 1:
             words += f", with the features {listing(description.features, 20)}"
+        elif not are_unnamed(description.features):
+            words += f", with the feature {description.features[0]}"
         if description.scaling in ("atlas-mean", "reference"):
             words += f", from scans that were divided by {description.relative_to}"
         return words

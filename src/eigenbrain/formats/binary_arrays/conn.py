@@ -35,7 +35,9 @@ def _connectivity(variables: Variables) -> Stored:
     is_stack = values.ndim == 3
     if is_stack:
         values = np.moveaxis(values, 2, 0)
-    lists = {key: each.texts() for key, each in variables.items() if each.is_list and key[:5] != "names"}
+    lists = {
+        key: each.texts() for key, each in variables.items() if each.is_list and not key.startswith("names")
+    }
     return Stored(
         values,
         columns=sources,

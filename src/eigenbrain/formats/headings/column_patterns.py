@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from eigenbrain.errors import InputError, listing
 from eigenbrain.options.declaration import Names, names_of
+from eigenbrain.options.inputs import InputOptions
 
 
 def matching_columns(names: Sequence[str], pattern: str) -> list[int]:
@@ -27,25 +28,18 @@ def matching_any(names: Sequence[str], patterns: Names | None) -> set[int]:
     return {column for pattern in names_of(patterns) for column in matching_columns(names, pattern)}
 
 
-def require_matches(names: Sequence[str], patterns: Names | None, option: str) -> None:
-    """Refuse a pattern that fits no column, since it is probably mistyped."""
-    for pattern in names_of(patterns):
-        if not matching_columns(names, pattern):
-            cause = f"No column fits {pattern!r} of {option}"
-            raise InputError(cause, f"The columns are {listing(names, 20)}.")
+def require_matches(names: Sequence[str], options: InputOptions) -> None:
+    """Refuse a pattern of ``--columns`` or ``--drop`` that fits no column, since it is probably mistyped."""
+    for option, patterns in (("--columns", options.columns), ("--drop", options.drop)):
+        for pattern in names_of(patterns):
+            if not matching_columns(names, pattern):
+                cause = f"No column fits {pattern!r} of {option}"
+                raise InputError(cause, f"The columns are {listing(names, 20)}.")
 
 
-def select_columns(names: Sequence[str], columns: Names | None, drop: Names | None) -> list[int]:
-    """The positions, in the file's order, that ``--columns`` keeps and ``--drop`` does not remove.
-
-    Without ``columns``, all are kept. A pattern that fits nothing is refused.
-    """
-    require_matches(names, columns, "--columns")
-    require_matches(names, drop, "--drop")
+def wanted_columns(names: Sequence[str], options: InputOptions) -> set[int]:
+    """The columns that ``--columns`` keeps, or else all; less those that ``--drop`` removes."""
     kept = set(range(len(names)))
-    if names_of(columns):
-        kept = matching_any(names, columns)
-    kept -= matching_any(names, drop)
-    if not kept:
-        raise InputError("--drop leaves no column", "Drop fewer.")
-    return sorted(kept)
+    if options.columns:
+        kept = matching_any(names, options.columns)
+    return kept - matching_any(names, options.drop)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from eigenbrain.arrays import Array
 from eigenbrain.formats.headings.confound_names import nuisance_columns
 from eigenbrain.formats.tables.table import name_key
 
@@ -34,9 +35,9 @@ _REGION_KEY = re.compile(
 )
 
 
-def counts_up(cells: Sequence[str]) -> bool:
-    """Whether three cells or more count from 0 or from 1."""
-    if len(cells) < 3 or cells[0].strip() not in ("0", "1"):
+def counts_up(cells: Sequence[str] | Array, fewest: int = 3) -> bool:
+    """Whether cells count from 0 or from 1, and there are at least the ``fewest``."""
+    if len(cells) < fewest or cells[0].strip() not in ("0", "1"):
         return False
     return all(cell.strip() == str(number) for number, cell in enumerate(cells, int(cells[0])))
 

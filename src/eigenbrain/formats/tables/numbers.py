@@ -18,7 +18,8 @@ _READINGS = {
     ",": (_WITH_COMMA, str.maketrans(",", ".", ". '")),
 }
 _NOT_FINITE = re.compile(r"[+-]?(inf(inity)?|nan)", re.IGNORECASE | re.ASCII)
-_MOST_PROBLEMS = 10
+#: One table's faults are listed up to this many.
+MOST_PROBLEMS = 10
 _MOST_VOTES = 1000
 
 
@@ -104,8 +105,8 @@ def parse_numbers(
         for column, cell, number in zip(columns, rows[index], numbers):
             if number is None:
                 problems.append(_not_a_number(cell, lines[index], column))
-        if len(problems) >= _MOST_PROBLEMS:
+        if len(problems) >= MOST_PROBLEMS:
             break
     if problems:
-        raise InputError(problems[:_MOST_PROBLEMS])
+        raise InputError(problems[:MOST_PROBLEMS])
     return values

@@ -12,14 +12,13 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.errors import Findings, InputError, Problem, listing
 from eigenbrain.formats.tables.cells import Grid, NumberedRows, cell_text, commonest, extent, read_grid
-from eigenbrain.formats.tables.numbers import is_missing, is_number, parse_numbers
+from eigenbrain.formats.tables.numbers import MOST_PROBLEMS, is_missing, is_number, parse_numbers
 from eigenbrain.formats.tables.writing import as_typed
 from eigenbrain.options.declaration import PathLike
 
 _LARGEST_NUMBER = 1e100
 _MOST_TITLE_ROWS = 20
 _SAMPLE_ROWS = 200
-_MOST_PROBLEMS = 10
 #: FreeSurfer's .stats files have their header in a comment that starts so.
 _STATS_HEADER = ["#", "ColHeaders"]
 
@@ -182,7 +181,7 @@ def read_table(path: PathLike, hints: Collection[str] = ()) -> Table:
         raise InputError("The table has a header and no rows", "Export it again.", path)
     problems = _uneven_rows(body, header, grid.lines[place], path)
     if problems:
-        raise InputError(problems[:_MOST_PROBLEMS])
+        raise InputError(problems[:MOST_PROBLEMS])
     cells = np.empty((len(body), len(header)), dtype=object)
     cells[:] = [row[: len(header)] for row in body.values()]
     margin = _left_margin(header, cells)

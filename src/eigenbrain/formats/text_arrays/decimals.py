@@ -74,7 +74,7 @@ def _nearest_float(digits: int, exponent: int) -> float:
     highest = product + (rest + doubt)
     if lowest != highest:
         return np.nan
-    return lowest
+    return float(lowest)
 
 
 @compiled

@@ -80,10 +80,14 @@ def _names(titles: list[str], are_names: bool) -> tuple[str, ...] | None:
 def read_text_matrix(grid: Grid) -> Stored:
     """The numbers, and the titles of rows and columns unless they only count."""
     block = _without_descriptions(find_block(grid, square=True))
-    n_margin = int(_has_row_titles(block))
-    row_titles = [tidy(row[0]) for row in block.rows if n_margin]
+    n_margin = 0
+    row_titles = []
+    if _has_row_titles(block):
+        n_margin = 1
+        row_titles = [tidy(row[0]) for row in block.rows]
     rows = _fill_triangle([row[n_margin:] for row in block.rows])
-    lines = block.lines + block.lines[-1:] * (len(rows) - len(block.lines))
+    n_added_rows = len(rows) - len(block.lines)
+    lines = block.lines + [block.lines[-1]] * n_added_rows
     width = _width(rows, len(block.header) - n_margin)
 
     headings = []

@@ -61,8 +61,10 @@ def _from_image(image: Any) -> GivenAtlas:
     if file is None:
         return GivenAtlas(image=image)
     entity = _SPACE_ENTITY.search(file.name)
+    if entity:
+        return GivenAtlas(image=image, name=file.name, space=entity[1])
     space = next((space for part, space in _SPACES.items() if part in file.name), None)
-    return GivenAtlas(image=image, name=file.name, space=entity[1] if entity else space)
+    return GivenAtlas(image=image, name=file.name, space=space)
 
 
 def _from_bunch(bunch: Mapping[str, Any]) -> GivenAtlas:

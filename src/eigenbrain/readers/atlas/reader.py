@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from eigenbrain.data.atlas import Atlas
-from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.data.surface_atlas import SurfaceAtlas
 from eigenbrain.formats.images.cifti import Cifti, DenseLabels, read_dense_labels
@@ -47,9 +46,10 @@ def _own_labels(given: GivenAtlas, atlas: Atlas | SurfaceAtlas, dense: DenseLabe
     if given.labels is not None:
         return given.labels
     file = file_of(given.image)
-    beside = file and list_beside(file, atlas.values)
-    if beside or dense is None:
+    if file and (beside := list_beside(file, atlas.values)):
         return beside
+    if dense is None:
+        return None
     return {value: dense.names.get(value) or str(value) for value in atlas.values}
 
 
@@ -66,17 +66,21 @@ def read_atlas(atlas: Any, labels: Any = None) -> Atlas | SurfaceAtlas:
 
 def record_names(reading: Reading, labels: Any) -> None:
     """Say where the region names came from."""
-    basis: Basis = "recognised" if reading.options.atlas_labels is None else "stated"
+    basis = reading.basis("atlas_labels")
     if is_path(labels):
         reading.digest(labels)
         reading.record("Region names", Path(labels).name, basis)
+    elif basis == "stated":
+        reading.record("Region names", "the list given", basis)
     else:
-        reading.record("Region names", "the list given" if basis == "stated" else "the atlas's own", basis)
+        reading.record("Region names", "the atlas's own", basis)
 
 
 def _record_numbering(reading: Reading, image_file: Path | None) -> None:
     reading.record("Region names", "the atlas's label values", "default")
-    for file in files_beside(image_file) if image_file else ():
+    if image_file is None:
+        return
+    for file in files_beside(image_file):
         note = f"{file.name} lies beside the atlas but is no list of its names, so regions go by number."
         reading.findings.notes.append(note)
 

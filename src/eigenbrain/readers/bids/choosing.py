@@ -113,8 +113,7 @@ def with_stated(files: Sequence[BidsFile], stated: Mapping[str, str]) -> list[Bi
 
 def with_one(files: Sequence[BidsFile], entity: str, preferred: str | None = None) -> list[BidsFile]:
     """The files of the preferred label if there are any; else all, if they have one label."""
-    chosen = having(files, entity, preferred) if preferred else []
-    if chosen:
+    if preferred and (chosen := having(files, entity, preferred)):
         return chosen
     if len(set(map(loose, labels_of(files, entity)))) > 1:
         raise several_fit(files, entity)
@@ -128,7 +127,9 @@ def of_one_measure(reading: Reading, files: Sequence[BidsFile]) -> list[BidsFile
     chosen = list(files)
     for entity in MEASURES:
         # Names need not give the only tracer or task; but one without a correction has had none.
-        expected = trained.get(entity, ABSENT if trained and entity == "pvc" else None)
+        expected = trained.get(entity)
+        if trained and entity == "pvc":
+            expected = expected or ABSENT
         chosen = with_one(chosen, entity, expected)
         label = labels_of(chosen, entity)[0]
         if expected is None or loose(label) == loose(expected) or (label == ABSENT and entity != "pvc"):
@@ -154,8 +155,11 @@ def of_one_version(reading: Reading, files: Sequence[BidsFile]) -> list[BidsFile
     for entity in dict.fromkeys(entity for file in files for entity in file.entities):
         if entity in _IDENTITY:
             continue
+        preferred = None
+        if trained:
+            preferred = trained.get(entity, ABSENT)
         if _differs_within_a_session(chosen, entity):
-            chosen = with_one(chosen, entity, trained.get(entity, ABSENT if trained else None))
+            chosen = with_one(chosen, entity, preferred)
         labels = labels_of(chosen, entity)
         if len(labels) > 1:
             reading.findings.notes.append(f"The scans have different {_plural(entity)}: {listing(labels)}.")

@@ -10,7 +10,7 @@ from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, listing
 from eigenbrain.formats.files import opening
-from eigenbrain.formats.headings.column_patterns import matching_any, select_columns
+from eigenbrain.formats.headings.column_patterns import matching_any, require_matches, wanted_columns
 from eigenbrain.formats.headings.layouts import OUTSIDE_THE_BRAIN
 from eigenbrain.formats.tables.table import read_table
 from eigenbrain.options.declaration import names_of
@@ -97,12 +97,16 @@ def _regions(reading: Reading, activities: Sequence[Activity]) -> tuple[str, ...
     if rare:
         reading.findings.notes.append(f"Regions that most scans lack were not used: {listing(rare)}.")
     options = reading.options
-    chosen = [names[column] for column in select_columns(names, options.columns, options.drop)]
+    require_matches(names, options)
+    chosen = [names[column] for column in sorted(wanted_columns(names, options))]
     named = {name.casefold() for name in names_of(options.columns)}
     outside = [name for name in chosen if name in OUTSIDE_THE_BRAIN and name.casefold() not in named]
     if outside:
         reading.record("Set aside (outside the brain)", listing(outside, 12), "recognised")
-    return tuple(name for name in chosen if name not in outside)
+    regions = tuple(name for name in chosen if name not in outside)
+    if not regions:
+        raise InputError("No region is left", "Choose more with --columns, or --drop fewer.")
+    return regions
 
 
 def _in_order(activity: Activity, regions: Sequence[str]) -> Array:

@@ -36,8 +36,9 @@ class Layout:
         return self.image_desc == "denoised"
 
     def is_image(self, file: BidsFile) -> bool:
-        # The preprocessing tools give their dense CIFTI files no desc.
-        desc = file.get("desc") or ("preproc" if file.extension == _DENSE else "")
+        desc = file.get("desc")
+        if not desc and file.extension == _DENSE:  # The preprocessing tools give these files no desc.
+            desc = "preproc"
         return (file.suffix, desc) == (self.image_suffix, self.image_desc) and file.extension in _IMAGES
 
     def is_table(self, file: BidsFile) -> bool:

@@ -114,13 +114,13 @@ def _chosen_files(reading: Reading, folder: Folder) -> list[BidsFile]:
 def _read_preprocessed(reading: Reading, folder: Folder, scans: Mapping[Scan, BidsFile]) -> Loaded:
     """fMRIPrep's images, with the confounds beside them unless an option or the model says otherwise."""
     confounds = reading.options.confounds
-    trained = reading.like.cleaning if reading.like else None
+    trained = reading.trained_cleaning
     is_declined = isinstance(confounds, str) and confounds.casefold() == "none"
     follows_model = confounds is None and trained is not None and not trained.confounds
     if follows_model:
-        note = "No confounds were regressed out, since none were in training. If the training series had been"
         reading.findings.notes.append(
-            f"{note} denoised beforehand, denoise these alike and give --timeseries."
+            "No confounds were regressed out, since none were in training. If the training series had been "
+            "denoised beforehand, denoise these alike and give --timeseries."
         )
     if is_declined or follows_model:
         reading.options = replace(reading.options, confounds=None)

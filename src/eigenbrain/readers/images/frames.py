@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
 
-from eigenbrain.data.choices import Basis
 from eigenbrain.errors import InputError
 from eigenbrain.formats.bids_sidecars import Sidecar, stem_of
 from eigenbrain.formats.images.loading import file_of
@@ -143,11 +142,6 @@ def settle_use(reading: Reading, files: Mapping[Scan, ScanFile]) -> tuple[Use, d
     return use, reading.each(list(files), fitting)
 
 
-def use_basis(reading: Reading) -> Basis:
-    """How the use of the frames was settled."""
-    return "stated" if reading.options.frames else "recognised"
-
-
 def _stated_durations(file: ScanFile) -> tuple[float, ...] | None:
     durations = file.sidecar.seconds("FrameDuration")
     if durations is None:
@@ -198,4 +192,4 @@ def _record_averaging(reading: Reading, timed: list[bool]) -> None:
     else:
         weighting = "with equal weights, since no durations were given"
     method = f"The frames of each 4D scan were averaged, {weighting}."
-    reading.record("Frames", f"averaged, {weighting}", use_basis(reading), method)
+    reading.record("Frames", f"averaged, {weighting}", reading.basis("frames"), method)

@@ -79,14 +79,8 @@ class StaticScan(_VolumeScan):
 
     def key(self, digest: Digest) -> str:
         """A fingerprint of all that decides the result."""
-        mask = self.divisor.mask
-        settings = (
-            self.divisor.scaling,
-            mask and mask.digest,
-            self.grid and self.grid.digest,
-            self.durations,
-        )
-        return fingerprint(super().key(digest), settings, self.sketched)
+        places = [part.digest for part in (self.divisor.mask, self.grid) if part is not None]
+        return fingerprint(super().key(digest), self.divisor.scaling, places, self.durations, self.sketched)
 
     def measure(self) -> Arrays:
         """``values`` as regions x features, each region's ``coverage``, and any ``sketch`` and ``voxels``."""

@@ -55,7 +55,8 @@ def region_coverage(signal_counts: Array, placement: Placement) -> Array:
     return divide(signal_counts, placement.sizes)
 
 
-def _flat(indices: Array, shape: tuple[int, ...]) -> Array:
+def flat_indices(indices: Array, shape: tuple[int, ...]) -> Array:
+    """Where ``(n, 3)`` voxels lie in a scan's flat Fortran order."""
     return np.asarray(np.ravel_multi_index(tuple(indices.T), shape, order="F"))
 
 
@@ -73,7 +74,7 @@ def _place(atlas: Atlas, shape: tuple[int, ...], affine: bytes) -> Placement:
     indices = np.transpose(labelled) + first
     inside = within(indices, shape)
     return Placement(
-        voxels=_flat(indices[inside], shape),
+        voxels=flat_indices(indices[inside], shape),
         regions=regions[inside],
         sizes=np.bincount(regions, minlength=len(atlas.values)),
     )
@@ -100,7 +101,7 @@ def _interpolation(grid: VoxelGrid, shape: tuple[int, ...], affine: bytes) -> In
         nearness = (1 - np.abs(positions - indices)).prod(1)
         used = (nearness > 0) & within(indices, shape)
         points.append(np.flatnonzero(used))
-        voxels.append(_flat(indices[used], shape))
+        voxels.append(flat_indices(indices[used], shape))
         weights.append(nearness[used])
     needed, columns = np.unique(np.concatenate(voxels), return_inverse=True)
     entries = (np.concatenate(weights), (np.concatenate(points), columns))

@@ -10,6 +10,7 @@ from eigenbrain.arrays import Array, divide
 from eigenbrain.data.atlas import Atlas, transformed, within
 from eigenbrain.data.registration import Registration
 from eigenbrain.formats.images.nifti import Image
+from eigenbrain.readers.images.placement import flat_indices
 
 #: The box reaches this share of the atlas's length past each of its sides.
 _MARGIN = 0.06
@@ -62,7 +63,7 @@ def _sketcher(atlas: Atlas, shape: tuple[int, ...], affine: bytes) -> Sketcher:
     points = np.indices(box_shape).reshape(3, -1, order="F").T
     indices = np.rint(transformed(points, to_scan)).astype(np.intp)
     inside = within(indices, shape)
-    return Sketcher(inside, np.asarray(np.ravel_multi_index(tuple(indices[inside].T), shape, order="F")))
+    return Sketcher(inside, flat_indices(indices[inside], shape))
 
 
 def _correlations(sketches: Sequence[Array], mean: Array) -> Array:

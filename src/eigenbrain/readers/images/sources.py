@@ -34,7 +34,11 @@ def _require_sheet_order(files: Mapping[Scan, str], ids: Iterable[str]) -> None:
         return
     longest_first = "|".join(map(re.escape, sorted(telling, key=len, reverse=True)))
     any_id = re.compile(rf"(?<!\d)({longest_first})(?!\d)")
-    claims = {scan: identifier for scan in suspects for identifier in any_id.findall(files[scan])[-1:]}
+    claims = {}
+    for scan in suspects:
+        named = any_id.findall(files[scan])
+        if named:
+            claims[scan] = named[-1]
     if len(set(claims.values())) > 1:
         scan, other = next(iter(claims.items()))
         cause = f"The list is not in the sheet's order: by its name, this file is that of {other}"

@@ -1,9 +1,9 @@
 """Dense CIFTI: a dtseries gives a connectome, and a dscalar each parcel's mean in each map."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,6 @@ from eigenbrain.formats.stored import Stored
 from eigenbrain.formats.tables.table import name_key
 from eigenbrain.options.inputs import CLEANING_OPTIONS
 from eigenbrain.readers.images.batch import measure_scans
-from eigenbrain.readers.images.frames import use_basis
 from eigenbrain.readers.images.record import record_placing
 from eigenbrain.readers.images.scaling import declines_scaling
 from eigenbrain.readers.images.vertices import DenseScan
@@ -76,7 +75,7 @@ def _read_maps(reading: Reading, measured: Mapping[Scan, Arrays], regions: Descr
         else:
             names[scan] = _map_names(scan, result["maps"])
             values[scan] = result["values"]
-    [(features, _)] = Counter(names.values()).most_common(1)
+    features = mode(names.values())
 
     def in_order(scan: Scan) -> Array:
         if set(names[scan]) != set(features):
@@ -97,7 +96,7 @@ def _read_series(reading: Reading, measured: Mapping[Scan, Arrays], regions: Des
         cause = f"No file has over {most_frames} frames, which is too few for a time series"
         raise InputError(cause, "To average the frames, give `--frames average`.", next(iter(measured)).place)
     method = "Each region's time series was the mean of its vertices."
-    reading.record("Frames", "a time series", use_basis(reading), method)
+    reading.record("Frames", "a time series", reading.basis("frames"), method)
     in_headers = {scan: float(result["tr"]) or None for scan, result in measured.items()}
     times = repetition_times(reading, in_headers)
     series = {scan: Stored(measured[scan]["values"], tr=tr) for scan, tr in times.items()}

@@ -19,7 +19,6 @@ from eigenbrain.readers.images.frames import (
     frame_durations,
     open_scan,
     settle_use,
-    use_basis,
 )
 from eigenbrain.readers.images.grid import voxel_grid
 from eigenbrain.readers.images.measure import SeriesScan, StaticScan
@@ -53,7 +52,7 @@ def _read_series(
 ) -> Loaded:
     reading.refuse_idle(["reference"], "time series")
     method = "Each region's time series was the mean of its voxels."
-    reading.record("Frames", "a time series", use_basis(reading), method)
+    reading.record("Frames", "a time series", reading.basis("frames"), method)
     times = repetition_times(reading, {scan: file.image.tr for scan, file in files.items()})
     work = {scan: SeriesScan(image=file.image, atlas=atlas) for scan, file in files.items()}
     measured = measure_scans(reading, work)

@@ -42,8 +42,7 @@ def read_frame(reading: Reading, scans: Sequence[Scan], data: Any, description: 
 
     frame = _in_sheet_order(pd.DataFrame(data), reading.sheet)
     headings = description.regions
-    require_matches(headings, reading.options.columns, "--columns")
-    require_matches(headings, reading.options.drop, "--drop")
+    require_matches(headings, reading.options)
     untyped = {column for column, dtype in enumerate(frame.dtypes) if dtype.kind not in "fiub"}
 
     def numbers(columns: list[int]) -> Array:

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.data.id_column import counts_rows
 from eigenbrain.data.levels import spelling_key
 from eigenbrain.data.names import VALUE
 from eigenbrain.errors import InputError
 from eigenbrain.formats.headings import layouts
 from eigenbrain.formats.headings.column_patterns import matching_any, matching_columns
 from eigenbrain.formats.headings.layouts import Key
+from eigenbrain.formats.headings.titles import counts_up
 from eigenbrain.formats.tables.cells import cell_text, commonest
 from eigenbrain.formats.tables.table import name_key
 from eigenbrain.limits import require_within
@@ -97,9 +97,9 @@ def find_long_layout(rows: Rows) -> LongLayout | None:
     if region is None:
         return None
     hemisphere = _first(rows, layouts.HEMISPHERES)
-    return LongLayout(
-        region, _first(rows, layouts.FEATURE_NAMES), None if hemisphere == region else hemisphere
-    )
+    if hemisphere == region:
+        hemisphere = None
+    return LongLayout(region=region, feature=_first(rows, layouts.FEATURE_NAMES), hemisphere=hemisphere)
 
 
 def _region_names(rows: Rows, layout: LongLayout) -> list[str]:
@@ -142,7 +142,7 @@ def _column_roles(reading: Reading, rows: Rows, columns: list[int], regions: lis
             continue
         elif has_value_column or (has_several_scans and _is_fixed_by(regions, cells)):
             roles[column] = "about the region"
-        elif counts_rows(cells):
+        elif counts_up(cells, fewest=1):
             roles[column] = "row or region numbers"
     return roles
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from eigenbrain.arrays import Array
-from eigenbrain.data.choices import Basis
 from eigenbrain.data.description import Description
 from eigenbrain.errors import Findings, InputError, listing
 from eigenbrain.formats.headings.column_patterns import require_matches
@@ -57,8 +56,7 @@ def _read_blocks(reading: Reading) -> list[Block]:
             blocks.append(_read_block(reading, path))
     failures.raise_problems()
     names = [name for block in blocks for name in block.names]
-    require_matches(names, reading.options.columns, "--columns")
-    require_matches(names, reading.options.drop, "--drop")
+    require_matches(names, reading.options)
     return blocks
 
 
@@ -145,7 +143,7 @@ def read_regional(reading: Reading) -> Loaded:
     blocks = combine([table for table in tables if table.keys])
     description = _describe(blocks, roles)
     record_set_aside(reading, roles)
-    basis: Basis = "stated" if reading.options.columns else "recognised"
+    basis = reading.basis("columns")
     reading.record("Regions", f"{len(description.regions)}: {listing(description.regions, 4)}", basis)
     reading.record("Features", listing(description.features), basis)
     joined = _join(reading, blocks)

@@ -28,7 +28,9 @@ def _require_same_subjects(table: Table, id_column: int, sheet: Sheet) -> None:
         return
     for column in _word_columns(table):
         names = table.text(column)
-        heading = column_holding(sheet, names) if len(set(names)) == len(names) else None
+        if len(set(names)) < len(names):
+            continue
+        heading = column_holding(sheet, names)
         if heading is None:
             continue
         in_sheet = dict(zip(map(loose, sheet.ids), map(loose, sheet.text(heading))))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from statistics import fmean
+from statistics import fmean, mode
 
 import numpy as np
 
@@ -116,22 +116,24 @@ def _require_no_coincidence(files: Mapping[Scan, Sided], count: int, whose: str)
         sign = _sign_in(oriented)
         if sign > 0 or (sign == 0 and time_axis == 0):
             continue
+        evidence = "the values show them to be" if sign else "they may well be"
         cause = (
             f"The {count} {_AXES[1 - time_axis]} are as many as the regions of {whose}, but "
-            f"{'the values show them to be' if sign else 'they may well be'} the frames of "
-            f"{len(oriented[0])} other regions"
+            f"{evidence} the frames of {len(oriented[0])} other regions"
         )
-        remedy = f"Use the atlas of these series. If time does run in the {_AXES[time_axis]}, say so with "
-        raise InputError(cause, f"{remedy}`--time-axis {_AXES[time_axis]}`.", scans[0].place)
+        axis = _AXES[time_axis]
+        remedy = (
+            f"Use the atlas of these series. If time does run in the {axis}, "
+            f"say so with `--time-axis {axis}`."
+        )
+        raise InputError(cause, remedy, scans[0].place)
 
 
 def _region_count(files: Mapping[Scan, Sided], known: Description | None, whose: str) -> tuple[int, str]:
     """How many regions files have that do not show their axes, and what says so."""
-    shown = Counter(
-        file.values.shape[1 - file.time_axis] for file in files.values() if file.time_axis is not None
-    )
+    shown = [file.values.shape[1 - file.time_axis] for file in files.values() if file.time_axis is not None]
     if shown:
-        return shown.most_common(1)[0][0], "the headings of the other files"
+        return mode(shown), "the headings of the other files"
     shapes = [file.values.shape for file in files.values()]
     constant = _constant_size(shapes)
     if constant:

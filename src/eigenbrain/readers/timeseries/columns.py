@@ -10,8 +10,9 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.data.description import Description
 from eigenbrain.errors import InputError, listing
+from eigenbrain.features.connectivity import LARGEST_VALUE
 from eigenbrain.features.gaps import varying_regions
-from eigenbrain.formats.headings.column_patterns import matching_any, require_matches
+from eigenbrain.formats.headings.column_patterns import require_matches, wanted_columns
 from eigenbrain.formats.headings.titles import named_like_no_region
 from eigenbrain.options.declaration import names_of
 from eigenbrain.readers.reading import Reading, Scan
@@ -83,7 +84,7 @@ def _require_one_scale(scans: Mapping[Scan, Series]) -> None:
     for titles, values in _sample(scans):
         varying = np.flatnonzero(varying_regions(values))
         if varying.size:
-            spreads = np.nanstd(values[:, varying].clip(-1e100, 1e100), axis=0)
+            spreads = np.nanstd(values[:, varying].clip(-LARGEST_VALUE, LARGEST_VALUE), axis=0)
             for column, ratio in zip(varying, spreads / np.quantile(spreads, 0.75)):
                 ratios[titles[column]].append(ratio)
     n_scans = max(map(len, ratios.values()), default=0)
@@ -105,8 +106,7 @@ def region_columns(
     margins = list(dict.fromkeys(title for each in scans.values() for title in each.margins))
     if options.columns or options.drop:
         every_title = list(dict.fromkeys(title for each in scans.values() for title in each.titles)) + margins
-        require_matches(every_title, options.columns, "--columns")
-        require_matches(every_title, options.drop, "--drop")
+        require_matches(every_title, options)
     vouched = {name.casefold() for name in names_of(options.columns)}
     if known and known.named:
         vouched |= {name.casefold() for name in known.regions if not name.isdecimal()}
@@ -116,8 +116,7 @@ def region_columns(
 
     @cache
     def kept_columns(titles: tuple[str, ...]) -> list[int]:
-        wanted = matching_any(titles, options.columns) if options.columns else set(range(len(titles)))
-        wanted -= matching_any(titles, options.drop)
+        wanted = wanted_columns(titles, options)
         kept = []
         for column, title in enumerate(titles):
             is_suspect = column in named_like_no_region(titles) or title in by_value

@@ -96,7 +96,9 @@ def _read_columns(given: Any) -> _Columns:
         file_name = ""
     values = np.asarray(stored.values, dtype=np.float64).reshape(len(stored.values), -1)
     titles = [name_key(title) for title in stored.columns or numbered(values.shape[1])]
-    names = modern_names(stored.columns) if stored.columns else _unheaded_names(file_name, len(titles))
+    names = _unheaded_names(file_name, len(titles))
+    if stored.columns:
+        names = modern_names(stored.columns)
     # A row number is the linear trend, which is removed anyway.
     indices = {column for column in ramp_columns(values) if column == 0 or titles[column] in INDEX_WORDS}
     kept = sorted(set(range(len(titles))) - indices - set(stored.text_columns))
@@ -187,7 +189,14 @@ def read_confounds(given: Any, cleaning: Cleaning, must_censor: bool = False) ->
         _require_values(regressors, names, later, "Choose others with --confound-columns.")
         # Differences between frames have no first value.
         regressors[0] = np.where(np.isfinite(regressors[0]), regressors[0], regressors[later.argmax()])
-        return Confounds(regressors, patterns, source, moved, settling, _mean_of(displacement))
+        return Confounds(
+            regressors=regressors,
+            patterns=patterns,
+            displacement=source,
+            moved=moved,
+            settling=settling,
+            mean_fd=_mean_of(displacement),
+        )
 
 
 def read_mean_fd(path: str) -> float:

@@ -61,7 +61,8 @@ def _checked(stored: Stored, id_key: str | None = None) -> Stored:
     if not stored.lists:
         return replace(stored, values=values)
     require_fitting_names(stored, values.shape)
-    rows, columns = (region_names(stored, size, id_key) for size in values.shape)
+    rows = region_names(stored, values.shape[0], id_key)
+    columns = region_names(stored, values.shape[1], id_key)
     return replace(stored, values=values, rows=rows, columns=columns, titles_are_names=True)
 
 

@@ -34,7 +34,8 @@ def ramp_columns(values: Array) -> list[int]:
         return []
     # Where the measurements themselves climb steadily, only an exact ramp stands out.
     all_climb = _even_steps(np.median(values, axis=1, keepdims=True), tolerance=1)[0]
-    ramps = candidates[_even_steps(values[:, candidates], 1e-6 if all_climb else _ROUNDED_TIMES)]
+    tolerance = 1e-6 if all_climb else _ROUNDED_TIMES
+    ramps = candidates[_even_steps(values[:, candidates], tolerance)]
     if 2 * len(ramps) > values.shape[1]:
         return []
     return [int(column) for column in ramps]
@@ -46,7 +47,9 @@ def starts_with_labels(values: Array) -> bool:
     if len(first) < 4 or not (is_whole(first) & (first >= 0)).all() or len(np.unique(first)) < len(first):
         return False
     others = values[:, 1:]
-    return bool(is_whole(others[others != 0]).mean() < 0.2) if others.any() else False
+    if not others.any():
+        return False
+    return bool(is_whole(others[others != 0]).mean() < 0.2)
 
 
 def rising_columns(series: Array) -> Array:

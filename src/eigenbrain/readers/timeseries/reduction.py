@@ -149,7 +149,7 @@ def series_to_connectomes(
     """
     require_within("bytes of array data", 8 * len(series) * len(description.regions) ** 2)
     kind = _connectivity_kind(reading)
-    cleaning = cleaning_for(reading.options, reading.like.cleaning if reading.like else None)
+    cleaning = cleaning_for(reading.options, reading.trained_cleaning)
     cleaning = replace(cleaning, denoised_by=reading.denoised_by)
     scans = _by_scan(_runs(reading, series, cleaning))
     n_regions = len(description.regions)

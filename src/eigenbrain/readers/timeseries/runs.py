@@ -86,7 +86,9 @@ def clean_run(run: Run, cleaning: Cleaning) -> Cleaned | Problem:
     if kept.sum() < LEAST_FRAMES:
         return Problem("Too few frames are left after censoring", "Raise --fd-limit")
 
-    series = with_gaps_marked(np.where(kept[:, None], series, np.nan) if confounds else series)
+    if confounds:
+        series = np.where(kept[:, None], series, np.nan)
+    series = with_gaps_marked(series)
     if (np.abs(series) > LARGEST_VALUE).any():
         raise InputError("The series holds infinite values", "Export it again.")
     frames, regions = usable_parts(series, kept)

@@ -119,6 +119,38 @@ def test_two_classes_ranked_at_once_follow_the_whole_head(repeated, lengths, inv
             assert np.corrcoef(ours, theirs)[0, 1] == pytest.approx(1, abs=1e-12)
 
 
+def test_stacks_with_lacking_inputs_and_regions_are_the_same_solved_together(inverses, monkeypatch):
+    X, y = simulated("connectomes", 40, effect=1)
+    counts = np.exp(6 * simulated("connectomes", 40, effect=1, seed=1)[0]).round()
+    counts[::4] = np.nan
+    counts[1, 3] = counts[1, :, 3] = np.nan
+    cohort = Cohort.from_arrays({"fmri": X, "dwi": counts}, {"y": y})
+    design = make_design(cohort, Plan(label="y", positive="patient"))
+    folds = make_folds(design, parse_cv("1x3", None))
+    lacking = ~design.inputs["dwi"].available
+    folds.folds[0] = replace(folds.folds[0], test=folds.folds[0].test[lacking[folds.folds[0].test]])
+    shuffles = np.random.default_rng(0).permuted(np.tile(design.targets.values, (2, 1)), axis=1)
+    runner = Runner(design, make_candidate(design, "auto"))
+
+    def scores():
+        whole = folds.gather([each.scores for each in runner.run(folds)])
+        return np.concatenate([whole[None], runner.permute(folds, shuffles)])
+
+    together = scores()
+    assert inverses
+    monkeypatch.setattr(view_ridges.ViewRidges, "solves_folds", False)
+    np.testing.assert_allclose(together, scores(), atol=1e-7)
+
+
+def test_a_row_that_trains_twice_counts_twice(inverses):
+    design = connectome_design("number")
+    folds = make_folds(design, parse_cv("1x3", None))
+    train = folds.folds[0].train
+    folds.folds[0] = replace(folds.folds[0], train=np.append(train, train[:5]))
+    ours = Runner(design, make_candidate(design, "auto")).run(folds)[0]
+    np.testing.assert_allclose(ours.scores, fitted_apart(design, folds.folds[0], design.targets.values)[1])
+
+
 def test_probes_are_made_when_a_fold_first_needs_them(monkeypatch):
     design = connectome_design("two classes", lengths=True)
     folds = make_folds(design, parse_cv("1x3", None))

@@ -125,7 +125,7 @@ class _Search:
 
 
 def ridge_in_every_fold(gram: Array, splits: Sequence[Split], outcomes: Outcomes) -> list[Solved] | None:
-    """What ``Ridge`` with ``fixed_penalties`` gives in each fold, or None if round-off would spoil that.
+    """What ``Ridge`` with ``fixed_penalties`` gives in each fold, or None where this way cannot give it.
 
     Parameters
     ----------
@@ -140,6 +140,8 @@ def ridge_in_every_fold(gram: Array, splits: Sequence[Split], outcomes: Outcomes
     -------
     list of Solved, or None
     """
+    if any(np.bincount(split.train).max() > 1 for split in splits):  # A row that trains twice counts twice.
+        return None
     n_subjects = outcomes.centred.shape[-1]
     cohort = gram[:n_subjects, :n_subjects]
     about_zero = cohort.diagonal().mean()

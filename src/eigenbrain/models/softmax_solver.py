@@ -30,7 +30,8 @@ def _contrasts(n_classes: int) -> Array:
 
 def _times(values: Array, matrix: Array) -> Array:
     """``values @ matrix`` as one product, and not one for each problem."""
-    return np.asarray(values.reshape(-1, len(matrix)) @ matrix).reshape(*values.shape[:-1], -1)
+    columns = matrix.T @ values.reshape(-1, len(matrix)).T  # For few problems, this way round is faster.
+    return np.ascontiguousarray(columns.T).reshape(*values.shape[:-1], -1)
 
 
 def _dot(left: Array, right: Array) -> Array:

@@ -133,7 +133,9 @@ def extracted_files(sheet: Sheet, inputs: Iterable[tuple[str, Input]]) -> dict[s
     has_repeats = len(set(sheet.ids)) < len(sheet.ids)
 
     def scan_numbers(rows: Sequence[int]) -> list[str]:
-        return [str(row + 1) for row in rows if has_repeats]
+        if not has_repeats:
+            return []
+        return [str(row + 1) for row in rows]
 
     files = {PARTICIPANTS: _participants_bytes(sheet, scan_numbers(range(len(sheet.ids))))}
     for file_name, measured in inputs:

@@ -147,12 +147,6 @@ class Reading:
             raise InputError("No subject is left", remedy, self.sheet.table.path)
         return results
 
-    def files(self, pattern: PathLike) -> list[Scan]:
-        """The file or files of each row."""
-        from eigenbrain.readers.finding import scans_in_files
-
-        return scans_in_files(self, pattern)
-
     def refuse_idle(self, names: Sequence[str], what: str, remedy: str = "Leave it out.") -> None:
         """Refuse options that do not fit what the data turned out to be, unless other inputs share them."""
         self.declined.update(self.options.given(names))

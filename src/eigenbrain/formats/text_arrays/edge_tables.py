@@ -71,7 +71,7 @@ def _regions(pairs: Pairs) -> list[str]:
     first_pairs = list(pairs.values())[:2]
     is_lower_triangle = first_pairs[0][1] == first_pairs[1][1] and first_pairs[0][0] != first_pairs[0][1]
     if is_lower_triangle:
-        names[:2] = names[1::-1]
+        names[:2] = reversed(names[:2])
     return names
 
 
@@ -96,10 +96,9 @@ def read_edge_table(grid: Grid) -> Stored | None:
     np.add.at(listed, (first, second), 1)
     for faulty, fault in ((listed > 1, "several columns"), (np.triu(listed + listed.T == 0, 1), "no column")):
         if faulty.any():
-            edges = listing(
-                (f"{regions[row]} to {regions[column]}" for row, column in np.argwhere(faulty)), 4
-            )
-            raise InputError(f"The edges {edges} have {fault}", "Give one column for each pair of regions.")
+            edges = [f"{regions[row]} to {regions[column]}" for row, column in np.argwhere(faulty)]
+            cause = f"The edges {listing(edges, 4)} have {fault}"
+            raise InputError(cause, "Give one column for each pair of regions.")
 
     weights = table.numbers(list(pairs))
     values = np.zeros((len(weights), len(regions), len(regions)))

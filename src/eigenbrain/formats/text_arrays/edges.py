@@ -116,14 +116,15 @@ def _bare_body(grid: Grid) -> _Body | None:
     start = next(index for index, (_, row) in enumerate(body) if len(row) >= width)
     first_row = body[start][1]
     has_no_weight = is_number(last_row[-1]) and not is_number(first_row[-1])
-    if has_no_weight and not _names_a_node(
-        first_row, (cell for _, row in body[start + 1 :] for cell in row[:2])
-    ):
+    later_ends = (cell for _, row in body[start + 1 :] for cell in row[:2])
+    if has_no_weight and not _names_a_node(first_row, later_ends):
         start += 1
     could_be_matrix = len(body) - start in (2, width)
     if could_be_matrix and Path(grid.path).suffix not in (".edgelist", ".edges"):
         return None
-    return _Body(body[start:]) if body[start:] else None
+    if start == len(body):
+        return None
+    return _Body(body[start:])
 
 
 def _edges(ends: Array, weights: Array) -> Edges | None:

@@ -16,6 +16,7 @@ from eigenbrain.readers.connectomes.stack import Parts, read_stack
 from eigenbrain.readers.connectomes.values import settle_values
 from eigenbrain.readers.connectomes.vectors import find_triangle, is_triangular
 from eigenbrain.readers.extracted import with_sidecar
+from eigenbrain.readers.finding import scans_in_files
 from eigenbrain.readers.patterns import has_placeholder
 from eigenbrain.readers.reading import Loaded, Reading, Scan
 from eigenbrain.readers.regions import (
@@ -71,7 +72,10 @@ def _stated_by_layout(reading: Reading, parts: Parts) -> str | None:
 def _matrices(reading: Reading, parts: Parts, known: Description | None) -> tuple[dict[Scan, Stored], bool]:
     """Each part as a symmetric matrix, and whether any had to be averaged with its transpose."""
     nodes = {node for part in parts.values() if isinstance(part, Edges) for node in part.nodes}
-    places, node_names = node_places(nodes, known) if nodes else ({}, ())
+    places: dict[str, int] = {}
+    node_names: tuple[str, ...] = ()
+    if nodes:
+        places, node_names = node_places(nodes, known)
     may_average = reading.options.symmetrise or bool(reading.like and reading.like.symmetrised)
     directed = []
 
@@ -95,7 +99,7 @@ def read_connectomes(reading: Reading) -> Loaded:
     stated = stated_regions(reading, "connectomes")
     facts: dict[str, Array] = {}
     if has_placeholder(path):
-        parts = reading.each(reading.files(path), lambda scan: _read(reading, scan))
+        parts = reading.each(scans_in_files(reading, path), lambda scan: _read(reading, scan))
     else:
         parts, facts = read_stack(reading, path)
     _unfold_vectors(reading, parts)

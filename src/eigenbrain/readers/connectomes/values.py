@@ -82,7 +82,8 @@ def _convert(matrix: Array, kind: str, z_diagonal: str | None) -> bool:
             np.fill_diagonal(matrix, 0)
         return False
     is_z = _is_fisher_z(matrix, peak, z_diagonal)
-    if peak > (LARGEST_Z if is_z else 1 + ROUNDING):
+    largest = LARGEST_Z if is_z else 1 + ROUNDING
+    if peak > largest:
         cause = f"The matrix holds {peak:g}, which is not a correlation like the rest"
         raise InputError(cause, "Give one kind of matrix, and name it with --matrices.")
     if is_z:
@@ -115,8 +116,7 @@ def _record(reading: Reading, description: Description, basis: Basis, held_z: bo
     reading.record("Matrices", held, basis, method)
     if description.symmetrised:
         method = "Directed matrices were averaged with their transposes."
-        basis = "stated" if reading.options.symmetrise else "recognised"
-        reading.record("Asymmetry", "averaged with the transpose", basis, method)
+        reading.record("Asymmetry", "averaged with the transpose", reading.basis("symmetrise"), method)
 
 
 def _as_extracted(reading: Reading, loaded: Loaded) -> Loaded:
@@ -166,8 +166,7 @@ def settle_values(reading: Reading, loaded: Loaded, layout_kind: str | None = No
             f"{n_converted} matrices hold Fisher's z, and were read as correlations."
         )
     description = replace(loaded.description, matrices=kind, z_diagonal=z_diagonal)
-    basis: Basis = "stated" if reading.options.matrices else "recognised"
-    _record(reading, description, basis, held_z=bool(n_converted))
+    _record(reading, description, reading.basis("matrices"), held_z=bool(n_converted))
     data = loaded.data
     if len(held_z) < len(matrices):
         data = np.array([matrices[scan] for scan in held_z])

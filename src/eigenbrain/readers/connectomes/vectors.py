@@ -40,7 +40,10 @@ class Triangle:
         """The symmetric matrix."""
         offset = 0 if self.has_diagonal else 1
         size = _side(len(vector)) + offset
-        rows, columns = np.triu_indices(size, offset) if self.is_upper else np.tril_indices(size, -offset)
+        if self.is_upper:
+            rows, columns = np.triu_indices(size, offset)
+        else:
+            rows, columns = np.tril_indices(size, -offset)
         matrix = np.zeros((size, size))
         matrix[rows, columns] = vector
         matrix[columns, rows] = vector

@@ -28,11 +28,13 @@ from eigenbrain.simulate import simulate_connectomes, simulate_regional, simulat
 SINGLE_FIT = """
 import sys, time, numpy, pandas, eigenbrain
 name, stack, sheet = sys.argv[1:]
-X, y = numpy.load(stack), pandas.read_csv(sheet).group.to_numpy()
-start = time.perf_counter()
+X = numpy.load(stack)
+y = pandas.read_csv(sheet).group.to_numpy()
+model = eigenbrain.make_model(name, "connectomes")
 with eigenbrain.running():
-    eigenbrain.make_model(name, "connectomes").fit(X, y)
-print(time.perf_counter() - start)
+    start = time.perf_counter()
+    model.fit(X, y)
+    print(time.perf_counter() - start)
 """
 FOLDS = 25
 
@@ -183,7 +185,7 @@ def _fit_seconds(name, kind, outcome, n_subjects):
         X = [matrix[: 20 + row % 20, : 20 + row % 20] > 0.2 for row, matrix in enumerate(made.data)]
     y = made.labels
     if outcome == "continuous":
-        y = (y == "patient") + np.random.default_rng(0).normal(size=n_subjects)
+        y = (y == "patient") + np.random.default_rng(0).normal(size=len(y))
     start = time.perf_counter()
     with eigenbrain.running(), warnings.catch_warnings(action="ignore"):
         eigenbrain.make_model(name, kind, outcome=outcome).fit(X, y).predict(X)

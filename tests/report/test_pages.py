@@ -3,6 +3,7 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,3 +87,12 @@ def test_no_command_line_claims_to_repeat_a_selection(tmp_path):
     options = {"positive": "patient", "models": "logistic", "cv": "1x2", "jobs": 1}
     assert evaluate(cohort, "group", **options).metrics["command"].startswith("eigenbrain evaluate ")
     assert evaluate(cohort[2:], "group", **options).metrics["command"].startswith("eigenbrain.evaluate(")
+
+
+def test_the_report_on_graphs_speaks_of_no_persons_or_scans(tmp_path):
+    graphs = [nx.watts_strogatz_graph(12 + n % 5, 4, [0.1, 0.6][n % 2], seed=n) for n in range(20)]
+    cohort = Cohort.from_arrays(graphs, {"group": ["a", "b"] * 10})
+    evaluate(cohort, "group", positive="b", models="auto", cv="2x2", jobs=1, out=tmp_path)
+    text = BeautifulSoup((tmp_path / "report.html").read_bytes(), "html.parser").body.text
+    assert "in 20 graphs" in text
+    assert not re.findall(r"person|scan", text, re.IGNORECASE)

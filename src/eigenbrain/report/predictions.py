@@ -104,7 +104,7 @@ def _estimate_columns(prediction: Prediction) -> dict[str, list[str]]:
 
 def _lacking_words(model: TrainedModel, names: str) -> str:
     """The input of sheet columns is called by its columns."""
-    words = []
+    words: list[str] = []
     for name in names.split(", "):
         if name in model.parts and name not in model.imaging:
             words += model.parts[name].rule.description.regions

@@ -18,6 +18,7 @@ from eigenbrain.models.members import Embedding, Member, Scorer, Split, Views
 from eigenbrain.models.ridge import Ridge
 from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
 from eigenbrain.models.tuning import require_each, several, tuned_at_once
+from eigenbrain.runtime import blas_threads
 from eigenbrain.spectral.laplacians import normalised_laplacian
 from eigenbrain.storage.records import record
 
@@ -27,8 +28,9 @@ _MATRICES_AT_ONCE = 64
 def _tangent_views(matrices: Array, reference: Array) -> Views:
     from pyriemann.tangentspace import TangentSpace  # Slow to import, and only this model needs it.
 
-    space = TangentSpace().fit(reference[None])
-    blocks = [space.transform(matrices[rows]) for rows in chunks(len(matrices), _MATRICES_AT_ONCE)]
+    with blas_threads(1):  # Threads only slow matrices this small.
+        space = TangentSpace().fit(reference[None])
+        blocks = [space.transform(matrices[rows]) for rows in chunks(len(matrices), _MATRICES_AT_ONCE)]
     return {"tangent": np.vstack(blocks)}
 
 
@@ -55,7 +57,8 @@ class _Tangent(StagedEstimator):
         strengths = as_strengths(data, str(description.matrices))
         if description.matrices == "weights":
             strengths = -normalised_laplacian(np.abs(strengths))
-        values, vectors = np.linalg.eigh(with_diagonal(strengths, 1))
+        with blas_threads(1):
+            values, vectors = np.linalg.eigh(with_diagonal(strengths, 1))
         shrunk = (1 - self.shrinkage) * values.clip(0) + self.shrinkage
         return {
             "matrices": from_spectrum(shrunk, vectors),

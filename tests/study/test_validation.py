@@ -117,6 +117,19 @@ def test_resampled_scans_of_training_subjects_are_found(data):
     assert validate(model, cohort[1::2]).model_metrics["auc"] > 0.85
 
 
+def test_several_finer_scans_of_a_small_training_set_are_found(data):
+    folder = data / "pet_alzheimer"
+    sheet = pd.read_csv(folder / "participants.csv").query("fold < 4")
+    atlas = data / "atlases/aal116/ROI_MNI_V4.nii"
+    coarse = Cohort.read(sheet, images=folder / "scans_4mm/{id}.nii.gz", atlas=atlas)
+    model = train(coarse, "Group", positive="AD", model="glrt")
+    fine = Cohort.read(
+        folder / "participants_with_scans.csv", images=folder / "scans/smw{id}.hdr", like=model
+    )
+    with pytest.raises(InputError, match="trained on 11 of"):
+        validate(model, fine)
+
+
 def test_small_graphs_that_are_equal_by_chance_do_not_stop_it(data):
     cohort = Cohort.read(graphs=data / "graphs/MUTAG")
     model = train(cohort[::2])

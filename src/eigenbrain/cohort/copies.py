@@ -112,7 +112,7 @@ def _with_earlier_within(points: Array, radius: float) -> Array:
     return np.flatnonzero(nearest < radius**2)
 
 
-def near_copies(values: Array, least_share: float = 0.0) -> dict[Pair, float]:
+def near_copies(values: Array, least_share: float = 0.0, by_chance: float = _BY_CHANCE) -> dict[Pair, float]:
     """Pairs of rows that are far closer than their other neighbours, each with the ratio of the distances.
 
     Where the data fill D dimensions, a row has its nearest neighbour within a share r of the distance to its
@@ -128,7 +128,7 @@ def near_copies(values: Array, least_share: float = 0.0) -> dict[Pair, float]:
     inverse_dimension = np.log(far / near).mean() / np.log(2)
     if inverse_dimension == 0:  # Distances tie, as among a few whole numbers.
         return {}
-    unlikely_share = (_BY_CHANCE / (rank * len(points))) ** inverse_dimension
+    unlikely_share = (by_chance / (rank * len(points))) ** inverse_dimension
     share = min(_LARGEST_SHARE, max(unlikely_share, least_share))
     radius = share * np.median(near)
     flat = values.reshape(len(values), -1)

@@ -21,7 +21,7 @@ def cohorts_table(result: Validation) -> Table:
     for row in cohorts["traits"]:
         gap = "-"
         if "standardised_difference" in row:
-            gap = f"{row['standardised_difference']:+.2f}"
+            gap = f"{row['standardised_difference']:+z.2f}"
         rows.append([trait_title(row), _cell(row, "training"), _cell(row, "validation"), gap])
     for name, shift in cohorts["imaging_shift"].items():
         gap = f"{shift['median']:.2f} (by chance, {shift['by_chance']:.2f})"

@@ -23,7 +23,7 @@ def _methods(result: Validation) -> str:
         f"predictions with {result.design.outcome.column}.",
         *input_sentences(result.design),
         "Nothing was refitted or recalibrated.",
-        *result.design.outcome.describe_use(),
+        *model.describe_use(),
         f"Each person counted once, and 95% intervals are from {DRAWS} bootstrap samples of persons. "
         "They are for this model as it was saved.",
         result.overlap,

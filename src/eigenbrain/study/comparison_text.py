@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from eigenbrain.arrays import Array, is_complete, mean_present
+from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.data.inputs import Input
 from eigenbrain.data.inputs.columns import encode_column, learn_levels
 from eigenbrain.errors import InputError, listing
@@ -206,7 +207,7 @@ def notes_of(compared: Compared) -> list[str]:
 
 def _permutation_sentences(compared: Compared) -> list[str]:
     design = compared.design
-    scheme = "permutations of whole persons"
+    scheme = f"permutations of whole {person_noun(design.cohort.inputs.values())}"
     if compared.units.are_within:
         scheme = "sign flips of whole persons"
     elif design.sites is not None:

@@ -20,6 +20,9 @@ _BATCH = 256
 _WIDENING = 3
 #: How likely it may be that new subjects equal so many training subjects by chance, as small graphs can.
 _BY_CHANCE = 1e-3
+#: Scans that are only fairly near to training scans count where there are several: one may be so by chance.
+_ONE_BY_CHANCE = 0.02
+_SEVERAL = 3
 
 
 @record("fingerprints")
@@ -81,9 +84,9 @@ def _equal_rows(fingerprints: Fingerprints, new: Array) -> tuple[Array, float]:
     return np.flatnonzero(sizes[groups[n_trained:]]), float(np.mean(sizes[groups[:n_trained]] > 1))
 
 
-def _near_rows(fingerprints: Fingerprints, new: Array, least_share: float) -> dict[int, float]:
+def _near_rows(fingerprints: Fingerprints, new: Array, **limits: float) -> dict[int, float]:
     n_trained = len(fingerprints.subjects)
-    pairs = near_copies(np.vstack([fingerprints.subjects, new]).astype(np.float64), least_share)
+    pairs = near_copies(np.vstack([fingerprints.subjects, new]).astype(np.float64), **limits)
     return {row - n_trained: ratio for (other, row), ratio in pairs.items() if other < n_trained <= row}
 
 
@@ -93,7 +96,9 @@ def find_trained(fingerprints: Fingerprints, measured: Input) -> dict[int, float
     equal, tied_share = _equal_rows(fingerprints, new)
     if bdtrc(len(equal) - 1, len(new), tied_share) > _BY_CHANCE and tied_share > 0:
         return {}
-    near = _near_rows(fingerprints, new, least_share=0)
+    near = _near_rows(fingerprints, new, by_chance=_ONE_BY_CHANCE)
+    if len(near) < _SEVERAL:
+        near = _near_rows(fingerprints, new)
     if near:  # Where some were resampled or rounded, others were too, and may have moved further.
         near = _near_rows(fingerprints, new, least_share=_WIDENING * max(near.values()))
     return near | dict.fromkeys(equal.tolist(), 0.0)

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from eigenbrain.cohort.cohort import Cohort
+from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.errors import listing
 from eigenbrain.options.plan import Plan
 from eigenbrain.study.design import Design
@@ -130,7 +131,8 @@ class Validation:
     def verdict(self) -> list[str]:
         """The result in plain sentences."""
         metrics = self.model_metrics
-        lines = model_verdict(self.model.name, self.design.outcome, metrics, self.design.n_persons)
+        noun = person_noun(self.design.cohort.inputs.values())
+        lines = model_verdict(self.model.name, self.design.outcome, metrics, self.design.n_persons, noun)
         return [*lines, *_calibration(metrics), *self._differences(), self.overlap]
 
     def files(self) -> dict[str, bytes]:

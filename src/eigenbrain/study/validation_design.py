@@ -21,7 +21,7 @@ from eigenbrain.study.trained import TrainedModel
 _MOST_NAMED = 200
 UNCHECKED = (
     "This model holds no fingerprints of its training subjects, so eigenbrain cannot check that none of "
-    "them is in this cohort. If any is, the figures are too good. A model from today's train can be checked."
+    "them is in this cohort. If any is, the figures are too good."
 )
 
 

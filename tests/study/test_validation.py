@@ -223,3 +223,10 @@ def test_results_show_as_tables_in_a_notebook(model):
         assert "<table" in shown._repr_html_()
         assert "<i>" not in shown._repr_html_()
     assert f"{evaluation.headline_metrics['auc']:.3f} (" in evaluation._repr_html_().partition("<table")[2]
+
+
+def test_an_outcome_under_another_heading_is_asked_for(model):
+    cohort = Cohort.from_arrays(SIMULATED.data[NEW], SHEET.iloc[NEW].rename(columns={"group": "dx"}))
+    with pytest.raises(InputError, match="no column group.*label="):
+        validate(model, cohort)
+    assert validate(model, cohort, "dx").model_metrics["auc"] > 0.7

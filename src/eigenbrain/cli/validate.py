@@ -24,6 +24,7 @@ def validate(
     """Measure a saved model on a labelled cohort that it never saw."""
     from eigenbrain.api import validate as api
     from eigenbrain.cli.work import Request
+    from eigenbrain.cohort.from_files import open_sheet
     from eigenbrain.options.plan import Plan
     from eigenbrain.report.cohorts import cohorts_table
     from eigenbrain.report.pages import REPORT
@@ -36,7 +37,8 @@ def validate(
     api.validation_folder(out, report)
     # Told the outcome, the reader needs no file for a row that lacks it.
     outcome = outcome_option(model, request.source, Plan(**request.study_arguments))
-    request = replace(request, source=replace(request.source, **outcome))  # type: ignore[arg-type]
+    if request.source.graphs or open_sheet(request.source).first_named(*outcome.values()):
+        request = replace(request, source=replace(request.source, **outcome))  # type: ignore[arg-type]
     with request.working():
         cohort = request.read(like=model.imaging)
         result = api.validate(

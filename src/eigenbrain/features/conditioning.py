@@ -68,7 +68,7 @@ class Conditioner:
 
     def centred_covariates(self, confounds: Confounds, n_subjects: int) -> Array:
         """Covariates less their training means, which a missing one takes."""
-        return np.nan_to_num(confounds.covariate_matrix(n_subjects) - self.covariate_means)
+        return np.asarray(np.nan_to_num(confounds.covariate_matrix(n_subjects) - self.covariate_means))
 
     def adjusted(self, vectors: Array, confounds: Confounds) -> Array:
         """Subjects x features without the effects of sites and covariates. Missing values stay missing."""

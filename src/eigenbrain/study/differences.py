@@ -14,7 +14,7 @@ LARGE = 0.5
 
 
 def _row(trained: Trait, new: Trait) -> dict[str, Any]:
-    row = {
+    row: dict[str, Any] = {
         "name": trained.name,
         "level": trained.level,
         "training": {"mean": trained.mean, "sd": trained.spread},

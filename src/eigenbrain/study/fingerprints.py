@@ -19,7 +19,8 @@ _LARGEST_Z = 4
 _BATCH = 256
 _WIDENING = 3
 #: How likely it may be that new subjects equal so many training subjects by chance, as small graphs can.
-_BY_CHANCE = 1e-3
+_BY_CHANCE = 1e-4
+_OFTEN = 0.05
 #: Scans that are only fairly near to training scans count where there are several: one may be so by chance.
 _ONE_BY_CHANCE = 0.02
 _SEVERAL = 3
@@ -44,7 +45,7 @@ class Fingerprints:
 def _sampled(measured: Input, features: Array) -> Array:
     rows = np.arange(len(measured))
     batches = (measured.take(rows[batch]) for batch in chunks(len(rows), _BATCH))
-    return np.concatenate([batch.vectors()[:, features] for batch in batches])
+    return np.concatenate([batch.telling_vectors()[:, features] for batch in batches])
 
 
 def _sums(terms: Array) -> Array:
@@ -56,7 +57,7 @@ def _steady_features(measured: Input) -> Array:
     firsts = np.unique(measured.feature_regions(), axis=0, return_index=True)[1]
     if len(firsts) >= 2 * _MOST_SUMS:
         return firsts
-    return np.arange(measured.take(np.arange(1)).vectors().shape[1])
+    return np.arange(measured.take(np.arange(1)).telling_vectors().shape[1])
 
 
 def make_fingerprints(measured: Input) -> Fingerprints | None:
@@ -76,12 +77,19 @@ def make_fingerprints(measured: Input) -> Fingerprints | None:
     return Fingerprints(features, mean, scale, subjects=sums[np.lexsort(sums.T)])
 
 
+def _tied_pairs(groups: Array) -> Array:
+    """How many pairs of rows are equal, and how many pairs there are."""
+    sizes = np.bincount(groups)
+    return np.array([(sizes * (sizes - 1)).sum(), len(groups) * (len(groups) - 1)]) / 2
+
+
 def _equal_rows(fingerprints: Fingerprints, new: Array) -> tuple[Array, float]:
-    """The new rows that equal a training row, and the share of training rows that equal another."""
+    """The new rows that equal a training row; and a new row's chance of that, from ties within each set."""
     n_trained = len(fingerprints.subjects)
     groups = np.unique(np.vstack([fingerprints.subjects, new]), axis=0, return_inverse=True)[1].ravel()
-    sizes = np.bincount(groups[:n_trained], minlength=len(groups))
-    return np.flatnonzero(sizes[groups[n_trained:]]), float(np.mean(sizes[groups[:n_trained]] > 1))
+    trained, others = np.split(groups, [n_trained])
+    n_tied, n_pairs = _tied_pairs(trained) + _tied_pairs(others)
+    return np.flatnonzero(np.isin(others, trained)), 1 - (1 - n_tied / n_pairs) ** n_trained
 
 
 def _near_rows(fingerprints: Fingerprints, new: Array, **limits: float) -> dict[int, float]:
@@ -93,9 +101,10 @@ def _near_rows(fingerprints: Fingerprints, new: Array, **limits: float) -> dict[
 def find_trained(fingerprints: Fingerprints, measured: Input) -> dict[int, float]:
     """The rows that repeat a training subject, each with its distance as a share of its other neighbours'."""
     new = fingerprints.of(measured)
-    equal, tied_share = _equal_rows(fingerprints, new)
-    if bdtrc(len(equal) - 1, len(new), tied_share) > _BY_CHANCE and tied_share > 0:
-        return {}
+    equal, chance = _equal_rows(fingerprints, new)
+    if chance > _OFTEN or not measured.description.shape:  # Counts and graphs are often alike by chance.
+        are_too_many = bdtrc(len(equal) - 1, len(new), max(chance, _OFTEN)) < _BY_CHANCE
+        return dict.fromkeys(equal.tolist(), 0.0) if are_too_many else {}
     near = _near_rows(fingerprints, new, by_chance=_ONE_BY_CHANCE)
     if len(near) < _SEVERAL:
         near = _near_rows(fingerprints, new)

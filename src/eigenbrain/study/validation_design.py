@@ -56,6 +56,12 @@ def _require_known_labels(outcome: Classes, sheet: Sheet, plan: Plan) -> None:
 
 def _outcome(model: TrainedModel, sheet: Sheet, plan: Plan) -> Outcome:
     """The model's outcome, as this sheet holds it."""
+    if not sheet.first_named(str(plan.label or plan.target)):
+        option = "--label" if plan.label else "--target"
+        remedy = (
+            f"Name the column that holds the truth with {option}, from {listing(sheet.table.header, 20)}."
+        )
+        raise InputError(f"There is no column {plan.label or plan.target}", remedy, sheet.table.path)
     if len(rows_without_outcome(sheet, plan)) == len(sheet.ids):
         cause = f"No row has a value of {plan.label or plan.target}"
         raise InputError(cause, "To score subjects without one, use predict.", sheet.table.path)
@@ -95,6 +101,8 @@ def check_unseen(model: TrainedModel, cohort: Cohort) -> str:
         if rows.size:
             for row, ratio in find_trained(fingerprints[name], inputs[name].take(rows)).items():
                 ratios[int(rows[row])] = min(ratio, ratios.get(int(rows[row]), ratio))
+    if not ratios and not all(inputs[name].description.shape for name in checked):
+        return "By their fingerprints, no more of these graphs equal a training graph than chance explains."
     if not ratios:
         return "By fingerprints of their data, none of these scans was found among the training scans."
     names = listing(cohort.ids[sorted(ratios)], _MOST_NAMED)

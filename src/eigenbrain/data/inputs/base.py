@@ -89,6 +89,10 @@ class Input(ABC):
     def vectors(self) -> Array:
         """Each subject as plain features: ``(subjects, features)``, with NaN for a missing value."""
 
+    def telling_vectors(self) -> Array:
+        """``vectors``, with whatever more it takes to tell one subject from another."""
+        return self.vectors()
+
     @abstractmethod
     def feature_names(self) -> list[tuple[str, str]]:
         """A two-part name for each column of ``vectors``."""

@@ -11,11 +11,23 @@ from eigenbrain.data.description import Description
 from eigenbrain.data.inputs.base import Input
 from eigenbrain.features.graphs import Graph
 
+_LONGEST_WALK = 8
+
 
 def describe_graphs(graphs: list[Graph]) -> Description:
     """The description of some graphs, which lists their node labels."""
     labels = {label for graph in graphs for label in graph.labels or ()}
     return Description("graphs", node_labels=tuple(sorted(labels)))
+
+
+def _walk_counts(adjacency: Array) -> list[float]:
+    """The log number of walks of each length, which no order of the nodes changes."""
+    walks = np.ones(len(adjacency))
+    counts = []
+    for _ in range(_LONGEST_WALK):
+        walks = (adjacency != 0) @ walks
+        counts.append(float(np.log1p(walks.sum())))
+    return counts
 
 
 class Graphs(Input):
@@ -32,6 +44,10 @@ class Graphs(Input):
     def vectors(self) -> Array:
         labels = self.description.node_labels
         return np.log1p([[*graph.counts(), *graph.indicators(labels).sum(0)] for graph in self.values])
+
+    def telling_vectors(self) -> Array:
+        walks = np.array([_walk_counts(graph.adjacency) for graph in self.values])
+        return np.hstack([self.vectors(), walks])
 
     def feature_names(self) -> list[tuple[str, str]]:
         labelled = [f"nodes labelled {label}" for label in self.description.node_labels]

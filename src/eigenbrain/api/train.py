@@ -55,7 +55,7 @@ def train(
     TrainedModel
     """
     if not isinstance(model, str):
-        cause = "train takes one of eigenbrain's own models, by name"
+        cause = "Your own models are for evaluation only; train takes one of eigenbrain's, by name"
         raise InputError(cause, "Fit your own with scikit-learn, and keep it with joblib.")
     plan = Plan(models=model, person=person, **picked(Plan, locals()))
     design = make_design(cohort, plan)

@@ -4,7 +4,8 @@ from helpers import random_graph, simulated
 from scipy.linalg import expm, logm, sqrtm
 from sklearn.linear_model import Ridge as PlainRidge
 
-from eigenbrain import FilterBankClassifier
+from eigenbrain import FilterBankClassifier, make_model
+from eigenbrain.models import bases
 from eigenbrain.models.bases import principal_axes, vector_basis
 from eigenbrain.models.folds import assign_folds
 from eigenbrain.models.ridge import PENALTIES, Ridge
@@ -86,3 +87,20 @@ def test_the_few_leading_axes_of_a_large_indefinite_kernel_are_those_of_all(rank
     few_axes, few_values = principal_axes(kernel, most_axes=3)
     np.testing.assert_allclose(few_values, values[:3])
     np.testing.assert_allclose(few_axes, axes[:, :3], atol=1e-10)
+
+
+def test_a_sampled_gaussian_kernel_predicts_nearly_as_the_whole_one(monkeypatch):
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(500, 3))
+    y = X[:, 0] ** 2 + 0.3 * generator.normal(size=500)
+
+    def fitted():
+        return make_model("auto", "regional", outcome="continuous").fit(X[:400], y[:400])
+
+    whole = fitted().predict(X[400:])
+    monkeypatch.setattr(bases, "MOST_EXACT_RADIAL", 300)
+    monkeypatch.setattr(bases, "RADIAL_LANDMARKS", 150)
+    sampled = fitted()
+    assert len(sampled.rule_.scorers["Gaussian kernel"].subjects) == 150
+    assert np.corrcoef(whole, y[400:])[0, 1] > 0.9
+    assert np.corrcoef(whole, sampled.predict(X[400:]))[0, 1] > 0.999

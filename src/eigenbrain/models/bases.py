@@ -25,6 +25,9 @@ Collapse = Callable[[Array, Array], Scorer]
 _RANK_TOLERANCE = 1e-10
 #: A kernel whose rank is below this share of its size is decomposed through a thin factor.
 _LOW_RANK = 0.7
+#: A Gaussian kernel on more training rows than this would not fit in memory, and is sampled.
+MOST_EXACT_RADIAL = 5000
+RADIAL_LANDMARKS = 1000
 _LEAST_FOR_LANCZOS = 200
 _MOST_RESTARTS = 50
 _VALUES_AT_ONCE = 2**24
@@ -131,6 +134,10 @@ def kernel_basis(
     else:
         axes, _ = principal_axes(kernel.train[anchors], smooth, tolerance, most_axes)
         coordinates = (kernel.train - column_means) @ axes
+        if smooth:  # Ridge needs axes that are orthogonal over all rows, and not over the anchors alone.
+            _, rotation = np.linalg.eigh(coordinates.T @ coordinates)
+            coordinates = coordinates @ rotation
+            axes = axes @ rotation
     energies = np.einsum("ij,ij->j", coordinates, coordinates)
     scale = np.sqrt(divide(len(coordinates), energies.sum()))
     coordinates *= scale
@@ -281,20 +288,31 @@ def twice_median_distance(squares: Array) -> float:
 def radial_basis(
     embedding: Embedding, view: str, split: Split, width: Callable[[Array], float] = mean_distance
 ) -> Basis:
-    """The kernel ``exp(-d² / h)`` on a standardised view. ``width`` gives h from the training set's d²."""
+    """The kernel ``exp(-d² / h)`` on a standardised view. ``width`` gives h from the training set's d².
+
+    Past ``MOST_EXACT_RADIAL`` training rows, it is Nyström's approximation from a sample of them.
+    """
     conditioner, train, test = conditioned(embedding, view, split, standardise=True)
-    lengths = np.vecdot(train, train)
+    anchors = None
+    landmarks = train
+    if len(train) > MOST_EXACT_RADIAL:
+        anchors = np.random.default_rng(0).permutation(len(train))[:RADIAL_LANDMARKS]
+        landmarks = train[anchors]
+    lengths = np.vecdot(landmarks, landmarks)
 
     def squared_distances(rows: Array) -> Array:
-        return np.asarray(np.vecdot(rows, rows)[:, None] + lengths - 2 * rows @ train.T)
+        squares = rows @ (-2 * landmarks.T)
+        squares += np.vecdot(rows, rows)[:, None]
+        squares += lengths
+        return np.asarray(squares)
 
     squares = squared_distances(train)
-    bandwidth = width(squares)
+    bandwidth = width(squares if anchors is None else squares[anchors])
     if bandwidth <= 1e-12 * lengths.mean():  # Most subjects are alike.
         bandwidth = mean_distance(squares) or 1.0
     kernel = Kernel(
         train=np.exp(squares / -bandwidth, out=squares),
         test=np.exp(squared_distances(test) / -bandwidth),
-        collapse=partial(RadialScorer, view, conditioner, train, bandwidth),
+        collapse=partial(RadialScorer, view, conditioner, landmarks, bandwidth),
     )
-    return kernel_basis(kernel, smooth=True)
+    return kernel_basis(kernel, anchors=anchors, smooth=True)

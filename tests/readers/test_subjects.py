@@ -4,7 +4,7 @@ from helpers import refusal, sheet, write
 
 from eigenbrain import Cohort, InputError
 from eigenbrain.options.plan import Plan
-from eigenbrain.study.design import make_design
+from eigenbrain.study.design.design import make_design
 
 
 def table(folder, *ids):

@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 
 from eigenbrain import Cohort, InputError, evaluate, load_model, predict, train
 from eigenbrain.options.plan import Plan
-from eigenbrain.study.design import make_design
+from eigenbrain.study.design.design import make_design
+from eigenbrain.study.design.units import fixed_held_out
 from eigenbrain.study.metrics.tables import measure_model
-from eigenbrain.study.units import fixed_held_out
 
 OUTCOME = {"label": "group", "positive": "patient", "jobs": 1}
 

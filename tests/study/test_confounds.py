@@ -7,7 +7,7 @@ from helpers import simulated_cohort
 
 from eigenbrain import Cohort, evaluate, load_model, train
 from eigenbrain.options.plan import Plan
-from eigenbrain.study.design import make_design
+from eigenbrain.study.design.design import make_design
 
 SITES = np.repeat(["north", "south"], 15)
 

@@ -11,12 +11,12 @@ from eigenbrain.features.connectivity import connectivity
 from eigenbrain.models import cohort_ridge
 from eigenbrain.models.estimators import view_ridges
 from eigenbrain.options.plan import Plan
-from eigenbrain.study import crossval
-from eigenbrain.study.candidates import make_candidate
-from eigenbrain.study.crossval import Runner
-from eigenbrain.study.design import make_design
-from eigenbrain.study.folding import make_folds
-from eigenbrain.study.splits import parse_cv
+from eigenbrain.study.design.candidates import make_candidate
+from eigenbrain.study.design.design import make_design
+from eigenbrain.study.evaluation import crossval
+from eigenbrain.study.evaluation.crossval import Runner
+from eigenbrain.study.evaluation.folding import make_folds
+from eigenbrain.study.evaluation.splits import parse_cv
 
 STAGES = ("none", "mild", "severe")
 PLANS = {

@@ -7,7 +7,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from eigenbrain import Cohort, InputError, evaluate, make_model
 from eigenbrain.simulate import simulate_connectomes, simulate_regional
-from eigenbrain.study.units import Units
+from eigenbrain.study.design.units import Units
 
 
 def study(cohort, **options):

@@ -8,7 +8,7 @@ from eigenbrain import Cohort, InputError, load_model, predict, train
 from eigenbrain.features.standardising import standardised
 from eigenbrain.maps.likeness import left_out
 from eigenbrain.simulate import simulate_connectomes
-from eigenbrain.study import trained
+from eigenbrain.study.trained import model as trained
 
 N_REGIONS = 40
 N_NEW = 200

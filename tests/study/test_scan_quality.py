@@ -13,7 +13,7 @@ from eigenbrain.data.inputs import Voxels
 from eigenbrain.features.shortening import frames_per_sample, shortened
 from eigenbrain.options.plan import Plan
 from eigenbrain.simulate import simulate_connectomes, simulate_regional, simulate_series
-from eigenbrain.study.design import make_design
+from eigenbrain.study.design.design import make_design
 
 PATIENTS = np.arange(80) % 2 == 1
 
@@ -90,7 +90,7 @@ def test_a_region_that_most_patients_lack_gives_chance(kind):
 @pytest.mark.parametrize("kind", ["regional", "connectomes"])
 def test_a_saved_model_keeps_its_own_regions(tmp_path, kind):
     cohort = lacking_in_patients(kind, seed=0)
-    assert "region 4" in " ".join(train(cohort, "ill", positive=True, out=tmp_path / "model").notes)
+    assert "region 4" in " ".join(train(cohort, "ill", positive=True, out=tmp_path / "model").cohort_notes)
     model = load_model(tmp_path / "model")
     whole = (simulate_regional if kind == "regional" else simulate_connectomes)(80, 20, effect=0).data
     assert np.allclose(model.predict_proba(whole), model.predict_proba(cohort))

@@ -8,7 +8,7 @@ from sklearn.metrics import recall_score
 
 from eigenbrain import Cohort, InputError, evaluate, load_model, train, validate
 from eigenbrain.data.participants import read_sheet
-from eigenbrain.study.subgroups import groups_of
+from eigenbrain.study.metrics.subgroups import groups_of
 
 QUICK = {"models": "auto", "cv": "3x4", "jobs": 1}
 NOT_SHOWN = "not shown to be better than chance"

@@ -9,8 +9,8 @@ from eigenbrain.options.plan import Plan, Workers
 from eigenbrain.options.source import Source
 from eigenbrain.runtime import running
 from eigenbrain.storage.results import ResultFolder
-from eigenbrain.study.comparison import complete_design, require_edge_p, run_comparison
-from eigenbrain.study.comparison_result import COMPONENTS, NETWORKS, STATISTICS, SUMMARY, Comparison
+from eigenbrain.study.comparison.result import COMPONENTS, NETWORKS, STATISTICS, SUMMARY, Comparison
+from eigenbrain.study.comparison.run import complete_design, require_edge_p, run_comparison
 
 
 def comparison_folder(out: PathLike, report: bool) -> ResultFolder:

@@ -10,9 +10,9 @@ from eigenbrain.options.source import Source
 from eigenbrain.options.splitter import split_option
 from eigenbrain.runtime import running
 from eigenbrain.storage.results import ResultFolder
-from eigenbrain.study.design import make_design
-from eigenbrain.study.evaluation import run_study
-from eigenbrain.study.result import BY_SITE, METRICS, PATTERN, PREDICTIONS, Evaluation
+from eigenbrain.study.design.design import make_design
+from eigenbrain.study.evaluation.result import BY_SITE, METRICS, PATTERN, PREDICTIONS, Evaluation
+from eigenbrain.study.evaluation.runs import run_study
 
 #: The folder, inside the results, that holds finished work. It is subject data, and safe to delete.
 CACHE = ".cache"

@@ -12,7 +12,7 @@ from eigenbrain.options.measures import Measuring
 from eigenbrain.readers.extracted import PARTICIPANTS, extracted_files, file_names, named_file, reading_option
 from eigenbrain.runtime import running
 from eigenbrain.storage.results import ResultFolder
-from eigenbrain.study.design import require_cohort
+from eigenbrain.study.design.design import require_cohort
 
 
 def extraction_folder(out: PathLike) -> ResultFolder:

@@ -7,11 +7,11 @@ from eigenbrain.report.pages import REPORT
 from eigenbrain.report.subjects.pages import prediction_pages
 from eigenbrain.runtime import running
 from eigenbrain.storage.results import ResultFolder
-from eigenbrain.study.design import require_cohort
-from eigenbrain.study.model_file import load_model
-from eigenbrain.study.prediction import Prediction, apply_model
-from eigenbrain.study.result import PREDICTIONS, frame_bytes
-from eigenbrain.study.trained import TrainedModel
+from eigenbrain.study.design.design import require_cohort
+from eigenbrain.study.evaluation.result import PREDICTIONS, frame_bytes
+from eigenbrain.study.prediction.result import Prediction, apply_model
+from eigenbrain.study.trained.model import TrainedModel
+from eigenbrain.study.trained.model_file import load_model
 
 DEVIATIONS = "deviations.tsv"
 

@@ -9,10 +9,10 @@ from eigenbrain.options.declaration import Names, PathLike, documents, picked
 from eigenbrain.options.plan import Plan, Workers
 from eigenbrain.options.source import Source
 from eigenbrain.runtime import running
-from eigenbrain.study.design import make_design
-from eigenbrain.study.model_file import require_replaceable, save_model
-from eigenbrain.study.trained import TrainedModel
-from eigenbrain.study.training import train_model
+from eigenbrain.study.design.design import make_design
+from eigenbrain.study.trained.model import TrainedModel
+from eigenbrain.study.trained.model_file import require_replaceable, save_model
+from eigenbrain.study.trained.training import train_model
 
 
 @documents(Source, Plan, Workers)

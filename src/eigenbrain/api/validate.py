@@ -6,10 +6,10 @@ from eigenbrain.options.plan import Plan, Workers
 from eigenbrain.options.source import Source
 from eigenbrain.runtime import running
 from eigenbrain.storage.results import ResultFolder
-from eigenbrain.study.model_file import load_model
-from eigenbrain.study.result import METRICS, PREDICTIONS
-from eigenbrain.study.trained import TrainedModel
-from eigenbrain.study.validation import Validation, validate_model
+from eigenbrain.study.evaluation.result import METRICS, PREDICTIONS
+from eigenbrain.study.trained.model import TrainedModel
+from eigenbrain.study.trained.model_file import load_model
+from eigenbrain.study.validation.result import Validation, validate_model
 
 
 def validation_folder(out: PathLike, report: bool) -> ResultFolder:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def _show_cohort(cohort: "Cohort", plan: Plan) -> None:
     from eigenbrain.cohort.census import usual_label
     from eigenbrain.cohort.nouns import scan_noun
-    from eigenbrain.study.plan import site_column
+    from eigenbrain.study.design.plan import site_column
 
     say(f"Read {len(cohort)} {scan_noun(cohort.inputs.values())}: {cohort.summary()}")
     for name, measured in cohort.inputs.items():
@@ -37,7 +37,7 @@ def check(participants: Participants = None, **typed: Any) -> None:
     """Read everything, say what was taken for what, and list every problem."""
     from eigenbrain.cli.work import Request
     from eigenbrain.cohort.cohort import read_cohort
-    from eigenbrain.study.rehearsal import names_outcome, rehearse
+    from eigenbrain.study.design.rehearsal import names_outcome, rehearse
 
     request = Request.typed(participants, typed)
     findings = Findings()

@@ -26,7 +26,7 @@ def compare(
     from eigenbrain.cli.work import Request
     from eigenbrain.report.comparison_tables import strongest_table
     from eigenbrain.report.pages import REPORT
-    from eigenbrain.study.comparison import require_edge_p
+    from eigenbrain.study.comparison.run import require_edge_p
 
     request = Request.typed(participants, typed)
     edge_p = request.arguments["edge_p"]

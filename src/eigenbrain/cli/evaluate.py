@@ -10,7 +10,7 @@ from eigenbrain.cli.terminal import say, show_notes, show_table
 from eigenbrain.options.declaration import names_of
 
 if TYPE_CHECKING:
-    from eigenbrain.study.result import Evaluation
+    from eigenbrain.study.evaluation.result import Evaluation
 
 #: The metrics that the terminal shows after the main one, where they apply.
 _COLUMNS = {

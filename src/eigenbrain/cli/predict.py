@@ -9,7 +9,7 @@ from eigenbrain.cli.options import COHORT, Participants, with_options
 from eigenbrain.cli.terminal import say, show_notes, show_table
 
 if TYPE_CHECKING:
-    from eigenbrain.study.prediction import Prediction
+    from eigenbrain.study.prediction.result import Prediction
 
 _MOST_ROWS = 20
 
@@ -41,8 +41,8 @@ def predict(
     from eigenbrain.cohort.parts import read_in_parts
     from eigenbrain.report.pages import REPORT
     from eigenbrain.report.predictions import assumption_sentence, model_sentence
-    from eigenbrain.study.model_file import load_model
-    from eigenbrain.study.prediction import apply_in_parts
+    from eigenbrain.study.prediction.result import apply_in_parts
+    from eigenbrain.study.trained.model_file import load_model
 
     model = load_model(model_file)
     request = Request.typed(participants, typed)

@@ -22,7 +22,7 @@ def train(
     from eigenbrain.cli.work import Request
     from eigenbrain.cohort.nouns import person_noun
     from eigenbrain.models.catalogue import RECOMMENDED
-    from eigenbrain.study.model_file import require_replaceable
+    from eigenbrain.study.trained.model_file import require_replaceable
 
     request = Request.typed(participants, typed)
     require_replaceable(out)

@@ -29,8 +29,8 @@ def validate(
     from eigenbrain.report.cohorts import cohorts_table
     from eigenbrain.report.pages import REPORT
     from eigenbrain.study.metrics.tables import metric_table
-    from eigenbrain.study.model_file import load_model
-    from eigenbrain.study.validation_design import outcome_option
+    from eigenbrain.study.trained.model_file import load_model
+    from eigenbrain.study.validation.design import outcome_option
 
     model = load_model(model_file)
     request = Request.typed(participants, typed)

@@ -17,7 +17,7 @@ from eigenbrain.options.declaration import picked
 from eigenbrain.options.plan import Plan
 from eigenbrain.options.source import Source, make_source
 from eigenbrain.runtime import running
-from eigenbrain.study.plan import check_plan, completed
+from eigenbrain.study.design.plan import check_plan, completed
 
 
 @dataclass(frozen=True)

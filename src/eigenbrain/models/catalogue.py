@@ -8,6 +8,7 @@ from eigenbrain.arrays import Kind
 from eigenbrain.data.description import Description
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import InputError, listing, require_choice
+from eigenbrain.models.bases import MOST_EXACT_RADIAL, RADIAL_LANDMARKS
 from eigenbrain.models.estimators.columns import ColumnsClassifier, ColumnsRegressor
 from eigenbrain.models.estimators.cpm import CPMRegressor
 from eigenbrain.models.estimators.entropy_classifier import EntropyKernelClassifier
@@ -45,9 +46,19 @@ class Entry:
         self, estimator: StagedEstimator, measured: Input, outcome: Outcome, targets: Targets
     ) -> str:
         """What the model is on one cohort, as the Methods text says it."""
-        if self.details is None:
+        details = self.details and self.details(estimator, measured.description, outcome, targets)
+        if not details:
             return self.description
-        return f"{self.description}: {self.details(estimator, measured.description, outcome, targets)}"
+        return f"{self.description}: {details}"
+
+
+def _sampled_kernel(estimator: Any, description: Description, outcome: Outcome, targets: Targets) -> str:
+    if getattr(estimator, "kernel", "rbf") != "rbf" or len(targets.values) <= MOST_EXACT_RADIAL:
+        return ""
+    return (
+        f"in training sets of over {MOST_EXACT_RADIAL:,} rows, the Gaussian kernel was Nyström's "
+        f"approximation from {RADIAL_LANDMARKS:,} of them"
+    )
 
 
 _GLRT = "a graph-Fourier likelihood ratio test on each regional feature (Hu et al. 2016)"
@@ -72,7 +83,12 @@ _ENTROPY_PUBLISHED = {"beta": 10, "n_components": 3, "shrinkage": 0, "recalibrat
 
 MODELS = (
     Entry("auto", GLRTClassifier, f"{_GLRT}, with ridge regression on the same features", {"ridge": True}),
-    Entry("auto", RegionalRegressor, "linear and Gaussian-kernel ridge regression on regional values"),
+    Entry(
+        "auto",
+        RegionalRegressor,
+        "linear and Gaussian-kernel ridge regression on regional values",
+        details=_sampled_kernel,
+    ),
     Entry("auto", VoxelClassifier, _VOXEL, details=VoxelClassifier.in_words),
     Entry("auto", VoxelRegressor, _VOXEL, details=VoxelRegressor.in_words),
     Entry("auto", FilterBankClassifier, _FILTER_BANK),
@@ -100,7 +116,7 @@ MODELS = (
     Entry("ridge", RidgeRegressor, _RIDGE),
     Entry("cpm", CPMRegressor, "connectome-based predictive modelling (Shen et al. 2017)"),
     Entry("logistic", LogisticBaseline, "L2 logistic regression on standardised values"),
-    Entry("svm", SVMBaseline, "a support vector machine on standardised values"),
+    Entry("svm", SVMBaseline, "a support vector machine on standardised values", details=_sampled_kernel),
     Entry("tangent", TangentBaseline, "logistic regression in the tangent space of the connectomes"),
     Entry("tangent", TangentRegressor, "ridge regression in the tangent space of the connectomes"),
     Entry("chebnet", NeuralBaseline, "a Chebyshev graph convolutional network"),

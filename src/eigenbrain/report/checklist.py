@@ -1,7 +1,7 @@
 """Where the report answers TRIPOD+AI, and what only a study's authors can say."""
 
 from eigenbrain.report.tables import Table, subgroup_rows
-from eigenbrain.study.result import Evaluation
+from eigenbrain.study.evaluation.result import Evaluation
 
 GUIDELINE = "TRIPOD+AI (Collins et al. 2024)"
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from eigenbrain.report.tables import Row, Table
-from eigenbrain.study.differences import trait_title
-from eigenbrain.study.validation import Validation
+from eigenbrain.study.validation.differences import trait_title
+from eigenbrain.study.validation.result import Validation
 
 
 def _cell(row: dict[str, Any], cohort: str) -> str:

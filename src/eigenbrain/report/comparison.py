@@ -12,8 +12,8 @@ from eigenbrain.report.methods import input_sentences
 from eigenbrain.report.pages import REPORT, Drawn, render
 from eigenbrain.report.plots.differences import plot_connections, plot_effects, plot_maps, plot_networks
 from eigenbrain.report.references import references_in
-from eigenbrain.study.comparison_result import Comparison
-from eigenbrain.study.comparison_text import method_sentences
+from eigenbrain.study.comparison.result import Comparison
+from eigenbrain.study.comparison.text import method_sentences
 from eigenbrain.version import __version__
 
 #: Each ``plot_NAME`` becomes ``figures/INPUT_NAME.svg``, and its docstring the caption.

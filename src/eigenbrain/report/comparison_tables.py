@@ -9,8 +9,8 @@ import numpy as np
 from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.errors import listing
 from eigenbrain.report.tables import Table
-from eigenbrain.study.comparison_result import Comparison
-from eigenbrain.study.comparison_text import p_text, things
+from eigenbrain.study.comparison.result import Comparison
+from eigenbrain.study.comparison.text import p_text, things
 
 _MOST_COMPONENTS = 8
 _MOST_HUBS = 4

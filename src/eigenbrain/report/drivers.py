@@ -8,7 +8,7 @@ import numpy as np
 from eigenbrain.arrays import Array
 from eigenbrain.maps.patterns import TOP, Pattern
 from eigenbrain.report.tables import Table
-from eigenbrain.study.result import Evaluation
+from eigenbrain.study.evaluation.result import Evaluation
 
 UNIT = "Change in SDs, for one SD of the score"
 _MOST_DIRECTIONS = 6

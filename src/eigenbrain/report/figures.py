@@ -33,7 +33,7 @@ from eigenbrain.report.plots.spectra import (
 )
 from eigenbrain.report.plots.style import svg
 from eigenbrain.runtime import blas_threads
-from eigenbrain.study.result import Evaluation
+from eigenbrain.study.evaluation.result import Evaluation
 
 Subject = TypeVar("Subject")
 Plot = Callable[[Evaluation], Figure | None]

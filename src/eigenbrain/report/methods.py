@@ -6,11 +6,11 @@ from eigenbrain.cohort.nouns import person_noun
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import listing
 from eigenbrain.models.heads.length import LENGTH_NOTE
-from eigenbrain.study.design import Design
-from eigenbrain.study.evaluation import MAIN
+from eigenbrain.study.design.design import Design
+from eigenbrain.study.evaluation.result import Evaluation
+from eigenbrain.study.evaluation.runs import MAIN
+from eigenbrain.study.evaluation.statistics_text import describe_statistics
 from eigenbrain.study.provenance import plain
-from eigenbrain.study.result import Evaluation
-from eigenbrain.study.statistics_text import describe_statistics
 from eigenbrain.version import __version__
 
 _MOST_LISTED = 50

@@ -13,8 +13,8 @@ from eigenbrain.report.checklist import GUIDELINE, checklist
 from eigenbrain.report.drivers import strongest_tables
 from eigenbrain.report.methods import methods_paragraphs
 from eigenbrain.report.references import references_in
+from eigenbrain.study.evaluation.result import Evaluation
 from eigenbrain.study.metrics.tables import METRIC_TITLES
-from eigenbrain.study.result import Evaluation
 from eigenbrain.version import __version__
 
 REPORT = "report.html"

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eigenbrain.models.outcomes import Classes, Outcome
-from eigenbrain.study.explanation import contrasted_classes
+from eigenbrain.study.evaluation.explanation import contrasted_classes
+from eigenbrain.study.evaluation.result import Evaluation
 from eigenbrain.study.metrics.held_out import HeldOut
-from eigenbrain.study.result import Evaluation
 
 
 @dataclass(frozen=True, kw_only=True)

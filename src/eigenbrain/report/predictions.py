@@ -13,10 +13,10 @@ from eigenbrain.maps.norms import FEWEST_CONTROLS, Norms, has_regions, measure_n
 from eigenbrain.models.outcomes import Classes
 from eigenbrain.report.tables import Table
 from eigenbrain.spelling import spelt
-from eigenbrain.study.deviations import layout_of
 from eigenbrain.study.metrics.tables import METRIC_TITLES
-from eigenbrain.study.prediction import LACKING, Prediction
-from eigenbrain.study.trained import TrainedModel
+from eigenbrain.study.prediction.deviations import layout_of
+from eigenbrain.study.prediction.result import LACKING, Prediction
+from eigenbrain.study.trained.model import TrainedModel
 
 _MOST_CLASSES = 50
 #: Shares that differ by less than this print alike.

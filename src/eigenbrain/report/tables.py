@@ -12,9 +12,9 @@ from eigenbrain.data.participants import Sheet
 from eigenbrain.errors import by_reason, listing
 from eigenbrain.models.outcomes import Classes
 from eigenbrain.options.declaration import names_of
-from eigenbrain.study.design import Design
+from eigenbrain.study.design.design import Design
+from eigenbrain.study.evaluation.result import Evaluation
 from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table, with_interval
-from eigenbrain.study.result import Evaluation
 
 _MOST_NAMED = 500
 _MOST_LETTERS = 30

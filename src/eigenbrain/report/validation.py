@@ -7,8 +7,8 @@ from eigenbrain.report.methods import input_sentences
 from eigenbrain.report.pages import REPORT, performance_tables, render
 from eigenbrain.report.performance import Performance
 from eigenbrain.report.references import references_in
-from eigenbrain.study.units import DRAWS
-from eigenbrain.study.validation import Validation
+from eigenbrain.study.design.units import DRAWS
+from eigenbrain.study.validation.result import Validation
 from eigenbrain.version import __version__
 
 VALIDATION_FILES = (REPORT, *map(figure_file, PERFORMANCE_FIGURES))

@@ -17,9 +17,9 @@ from eigenbrain.options.plan import Plan
 from eigenbrain.options.source import Source
 from eigenbrain.options.splitter import Splitter
 from eigenbrain.spelling import flag
-from eigenbrain.study.candidates import Candidate
-from eigenbrain.study.design import Design
-from eigenbrain.study.evaluation import Study
+from eigenbrain.study.design.candidates import Candidate
+from eigenbrain.study.design.design import Design
+from eigenbrain.study.evaluation.runs import Study
 from eigenbrain.version import __version__
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "nibabel", "nilearn", "pyriemann")

@@ -21,8 +21,8 @@ from eigenbrain.report.plots.style import (
     styled,
 )
 from eigenbrain.report.tables import count_persons, subgroup_rows
+from eigenbrain.study.evaluation.result import Evaluation
 from eigenbrain.study.metrics.tables import METRIC_TITLES, metric_table
-from eigenbrain.study.result import Evaluation
 
 #: Metrics by the title of their row.
 Rows = Mapping[str, Mapping[str, Any]]

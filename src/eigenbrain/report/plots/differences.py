@@ -11,9 +11,9 @@ from eigenbrain.report.comparison_tables import titles_of
 from eigenbrain.report.plots.brain import SCALE, brain_maps
 from eigenbrain.report.plots.slices import region_slices
 from eigenbrain.report.plots.style import BLUE, GREY, VERMILION, WIDE, canvas, short, styled
-from eigenbrain.study.comparison import edge_ends
-from eigenbrain.study.comparison_result import Comparison
-from eigenbrain.study.comparison_text import is_significant, threshold_text
+from eigenbrain.study.comparison.result import Comparison
+from eigenbrain.study.comparison.run import edge_ends
+from eigenbrain.study.comparison.text import is_significant, threshold_text
 
 _MOST_EFFECTS = 20
 _MOST_FEATURES = 5

@@ -23,7 +23,7 @@ from eigenbrain.report.plots.style import (
     short,
     styled,
 )
-from eigenbrain.study.result import Evaluation
+from eigenbrain.study.evaluation.result import Evaluation
 
 _SIDES = ((FALL, "Falls", BLUE), (RISE, "Rises", VERMILION))
 _MOST_NAMED = 24

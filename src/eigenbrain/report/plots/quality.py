@@ -25,8 +25,8 @@ from eigenbrain.report.plots.style import (
     short,
     styled,
 )
+from eigenbrain.study.evaluation.result import Evaluation
 from eigenbrain.study.pictures.motion import motion_of, partial_rank_correlation
-from eigenbrain.study.result import Evaluation
 
 #: Motion that reaches this many times its median gets a logarithmic axis.
 _LONG_TAIL = 8

@@ -25,8 +25,8 @@ from eigenbrain.report.plots.style import (
     short,
     styled,
 )
+from eigenbrain.study.evaluation.result import Evaluation
 from eigenbrain.study.pictures.entropy import BETAS, EntropyViews
-from eigenbrain.study.result import Evaluation
 
 _MOST_CLASSES = 4
 _N_VECTORS = 3

@@ -11,8 +11,8 @@ from eigenbrain.maps.norms import measure_names
 from eigenbrain.report.plots.slices import COARSE, Slices, region_slices
 from eigenbrain.report.predictions import norms_sentence
 from eigenbrain.report.tables import Table
-from eigenbrain.study.deviations import deviation_titles, layout_of
-from eigenbrain.study.prediction import Prediction
+from eigenbrain.study.prediction.deviations import deviation_titles, layout_of
+from eigenbrain.study.prediction.result import Prediction
 
 #: Colours and bars stop at this z-score.
 LIMIT = 4

@@ -9,7 +9,7 @@ from eigenbrain.report import predictions, tables
 from eigenbrain.report.pages import REPORT, render
 from eigenbrain.report.subjects.maps import LIMIT, UNUSUAL, MapMaker
 from eigenbrain.report.subjects.strip import make_strip
-from eigenbrain.study.prediction import Prediction
+from eigenbrain.study.prediction.result import Prediction
 
 FOLDER = "subjects"
 #: Past this many rows, the rest are in the tables alone.

@@ -8,7 +8,7 @@ from scipy.special import logit
 from eigenbrain.arrays import Array
 from eigenbrain.errors import listing
 from eigenbrain.models.outcomes import Classes, Outcome
-from eigenbrain.study.standing import SHARES, Standing, positions
+from eigenbrain.study.trained.standing import SHARES, Standing, positions
 
 #: The axis runs between these places, in a picture that is 900 wide.
 _LEFT = 170

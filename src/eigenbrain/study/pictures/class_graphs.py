@@ -12,7 +12,7 @@ from eigenbrain.features.signals import class_graph, fit_region_units, z_score_r
 from eigenbrain.runtime import blas_threads
 from eigenbrain.spectral import fourier_basis, normalised_laplacian
 from eigenbrain.spectral.fourier import low_band
-from eigenbrain.study.design import Design
+from eigenbrain.study.design.design import Design
 from eigenbrain.study.pictures.subjects import Pictured, pictured_subjects
 
 _N_FOLDS = 3

@@ -12,7 +12,7 @@ from eigenbrain.models.estimators.fisher import fisher_discriminant
 from eigenbrain.models.targets import ClassTargets
 from eigenbrain.runtime import blas_threads
 from eigenbrain.spectral import laplacian_spectrum, occupations
-from eigenbrain.study.design import Design
+from eigenbrain.study.design.design import Design
 from eigenbrain.study.pictures.subjects import Pictured, pictured_subjects
 
 BETAS = (100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)

@@ -11,7 +11,7 @@ from eigenbrain.cohort.motion import MEAN_FD
 from eigenbrain.errors import InputError
 from eigenbrain.features.standardising import standardised
 from eigenbrain.options.declaration import names_of
-from eigenbrain.study.design import Design
+from eigenbrain.study.design.design import Design
 
 #: Whole words of a heading, so that "emotion" is not one.
 _MOTION_WORDS = {"fd", "meanfd", "mfd", "motion", "headmotion", "displacement", "dvars"}

@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.inputs import Input
-from eigenbrain.study.design import Design
+from eigenbrain.study.design.design import Design
 
 _LEAST_A_CLASS = 2
 

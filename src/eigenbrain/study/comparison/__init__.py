@@ -1,0 +1,1 @@
+"""Group statistics on a cohort, and the result of ``compare``."""

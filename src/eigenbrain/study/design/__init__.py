@@ -1,0 +1,1 @@
+"""A cohort under a plan: its outcome, covariates, inputs and models."""

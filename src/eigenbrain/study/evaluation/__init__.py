@@ -1,0 +1,1 @@
+"""Cross-validation: folds, the loop over them, and the result of ``evaluate``."""

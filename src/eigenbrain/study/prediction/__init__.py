@@ -1,0 +1,1 @@
+"""A trained model on new subjects: scores, flags, reasons and deviations."""

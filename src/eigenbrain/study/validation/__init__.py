@@ -1,0 +1,1 @@
+"""A trained model on a labelled cohort that it never saw."""

@@ -72,10 +72,11 @@ def write_table(folder, values, labels):
 def _warmed(source):
     """A source as an installed package is after its first use: with bytecode, and Numba's machine code."""
     compileall.compile_dir(source, quiet=2)
-    made = simulate_connectomes(20)
-    with tempfile.TemporaryDirectory() as scratch:
-        cohort = write_arrays(Path(scratch), "--connectomes", made.data, made.labels)
-        evaluate(source, [*cohort, *SIMULATED_OUTCOME, "--cv", "1x2"], scratch)
+    for n_regions in (40, 300):  # Large graphs have a solver of their own.
+        made = simulate_connectomes(12, n_regions)
+        with tempfile.TemporaryDirectory() as scratch:
+            cohort = write_arrays(Path(scratch), "--connectomes", made.data, made.labels)
+            evaluate(source, [*cohort, *SIMULATED_OUTCOME, "--cv", "1x2"], scratch)
     return source
 
 

@@ -28,10 +28,17 @@ def commands_in(block):
         yield shlex.split(command, comments=True), shown
 
 
+def either_rounding(match):
+    """A figure of three decimals may round the other way on another processor."""
+    value = float(match[0].replace("\\", ""))
+    return "(?:" + "|".join(re.escape(f"{value + step:.3f}") for step in (-0.001, 0, 0.001)) + ")"
+
+
 def is_printed(line, printed):
     """Whatever the spacing. Three dots stand for anything."""
-    pieces = (re.escape(" ".join(piece.split())) for piece in line.split("..."))
-    return re.search(".*".join(pieces), " ".join(printed.split())) is not None
+    pattern = ".*".join(re.escape(" ".join(piece.split())) for piece in line.split("..."))
+    pattern = re.sub(r"\d+\\\.\d{3}\b", either_rounding, pattern)
+    return re.search(pattern, " ".join(printed.split())) is not None
 
 
 def output_of(words, run, status):

@@ -47,7 +47,7 @@ class _Edges:
 
         n_free = max(n_persons - 2, 1)
         critical_t = stdtrit(n_free, 1 - p_threshold / 2)
-        critical_r = critical_t / np.sqrt(n_free + critical_t**2)
+        critical_r = np.sqrt(1 - n_free / (n_free + critical_t**2))
         chosen = np.column_stack([correlations > critical_r, correlations < -critical_r]).astype(np.float64)
         sums = self.centred @ chosen - means @ chosen
         roots = np.sqrt(shares)[:, None]

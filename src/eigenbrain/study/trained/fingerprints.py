@@ -80,7 +80,7 @@ def make_fingerprints(measured: Input) -> Fingerprints | None:
 def _tied_pairs(groups: Array) -> Array:
     """How many pairs of rows are equal, and how many pairs there are."""
     sizes = np.bincount(groups)
-    return np.array([(sizes * (sizes - 1)).sum(), len(groups) * (len(groups) - 1)]) / 2
+    return np.array([(sizes * (sizes - 1)).sum() / 2, len(groups) * (len(groups) - 1) / 2])
 
 
 def _equal_rows(fingerprints: Fingerprints, new: Array) -> tuple[Array, float]:

@@ -169,6 +169,10 @@ class Input(ABC):
             return self
         return self._with_rows(lambda array: array[rows])
 
+    def only_available(self) -> Self:
+        """The subjects who have this input."""
+        return self.take(np.flatnonzero(self.available))
+
     def spread(self, rows: Array) -> Self:
         """``take``, where the row -1 gives a subject who lacks this input."""
 

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from eigenbrain.arrays import Array, Kind
 from eigenbrain.data.inputs import Input
 from eigenbrain.errors import InputError
-from eigenbrain.features.conditioning import fit_conditioner
+from eigenbrain.models.bases import conditioned
 from eigenbrain.models.heads.linear import Weighting
 from eigenbrain.models.members import Embedding, Fit, Member, Scorer, Split, Views
 from eigenbrain.models.stages import StagedClassifier, StagedEstimator, StagedRegressor
@@ -66,13 +66,11 @@ class OwnEstimator(StagedEstimator):
         return np.asarray(self._outputs(fitted, test) - first - (outputs - first).mean(0))
 
     def _fold_data(self, embedding: Embedding, split: Split) -> tuple[Any, Any]:
-        training = _rows(embedding.views["values"], split.train)
-        test = _rows(embedding.views["values"], split.test)
-        if self.form != "filled":
-            return training, test
-        of_training = split.confounds.take(split.train)
-        conditioner = fit_conditioner(training, of_training)
-        return conditioner(training, of_training), conditioner(test, split.confounds.take(split.test))
+        if self.form == "filled":
+            vectors = conditioned(embedding, "values", split)
+            return vectors.train, vectors.test
+        values = embedding.views["values"]
+        return _rows(values, split.train), _rows(values, split.test)
 
     def prepare(self, embedding: Embedding, split: Split) -> dict[str, Member]:
         if not split.test.size:

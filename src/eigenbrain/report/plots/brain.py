@@ -124,14 +124,6 @@ def brain_maps(
     return brain_rows([(title, slices, values) for title, values in maps.items()], label=label, limit=limit)
 
 
-@styled
-def colour_bar(*, label: str, limit: float) -> Figure:
-    """The colour bar alone, for a page that holds many pictures from ``brain_png``."""
-    figure = Figure((3.6, _BAR_SPACE + 0.05))
-    _add_colour_bar(figure, label=label, limit=limit, scale=SCALE, extend="both")
-    return figure
-
-
 def brain_png(slices: Slices, values: Array, *, limit: float) -> bytes:
     """One map as a small PNG with its sides marked, quick enough to make for every subject."""
     image = Image.fromarray(_shades(slices, values, limit))

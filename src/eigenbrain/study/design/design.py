@@ -93,15 +93,11 @@ def _in_fixed_order(cohort: Cohort, rows: list[int], outcome_text: Array) -> Arr
     ties = np.zeros(len(cohort))
     if len(set(cohort.ids)) < len(cohort):
         ties = sum((signatures(each.values) for each in cohort.inputs.values()), ties)
-    sessions = cohort.ids if cohort.sessions is None else cohort.sessions
+    sessions = cohort.sessions
 
     def place(row: int) -> tuple[object, ...]:
-        return (
-            natural_key(str(cohort.ids[row])),
-            natural_key(str(sessions[row])),
-            ties[row],
-            outcome_text[row],
-        )
+        session = None if sessions is None else natural_key(str(sessions[row]))
+        return natural_key(str(cohort.ids[row])), session, ties[row], outcome_text[row]
 
     return np.array(sorted(rows, key=place))
 

@@ -40,7 +40,7 @@ def _form(name: str, wrapper: type[OwnEstimator], estimator: Any, measured: Inpu
     forms: list[Form] = ["vectors", "filled", "arrays"]
     if design.plan.regress or design.plan.harmonise:
         forms = ["filled"]
-    subjects = measured.take(measured.available.nonzero()[0])
+    subjects = measured.only_available()
     failures: dict[str, Form] = {}
     for form in forms:
         try:

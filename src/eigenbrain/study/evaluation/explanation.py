@@ -107,7 +107,7 @@ def explain_study(study: Study) -> Explanation | None:
             continue
         signals = _signals(study, name, measured.available)
         if signals:
-            patterns[name] = activation_pattern(measured.take(np.flatnonzero(measured.available)), signals)
+            patterns[name] = activation_pattern(measured.only_available(), signals)
     if not patterns:
         return None
     return Explanation(_directions(study.design.outcome), patterns)

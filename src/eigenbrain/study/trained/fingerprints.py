@@ -106,7 +106,7 @@ def find_trained(fingerprints: Fingerprints, measured: Input) -> dict[int, float
         are_too_many = bdtrc(len(equal) - 1, len(new), max(chance, _OFTEN)) < _BY_CHANCE
         return dict.fromkeys(equal.tolist(), 0.0) if are_too_many else {}
     near = _near_rows(fingerprints, new, by_chance=_ONE_BY_CHANCE)
-    if len(near) < _SEVERAL:
+    if 0 < len(near) < _SEVERAL:
         near = _near_rows(fingerprints, new)
     if near:  # Where some were resampled or rounded, others were too, and may have moved further.
         near = _near_rows(fingerprints, new, least_share=_WIDENING * max(near.values()))

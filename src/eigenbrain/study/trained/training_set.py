@@ -101,7 +101,7 @@ def describe_training_set(design: Design, inputs: dict[str, Input]) -> TrainingS
     fingerprints = {}
     for name, measured in inputs.items():
         if measured.is_imaging:
-            fingerprints[name] = make_fingerprints(measured.take(np.flatnonzero(measured.available)))
+            fingerprints[name] = make_fingerprints(measured.only_available())
     return TrainingSet(
         traits=(*traits, *scan_traits(design.cohort)),
         fingerprints={name: made for name, made in fingerprints.items() if made is not None},

@@ -65,7 +65,7 @@ def imaging_shifts(model: TrainedModel, design: Design) -> dict[str, dict[str, f
         for name, measured in model.inputs_of(batch, notes=[]).items():
             profile = model.parts[name].profile
             if profile is not None and measured.is_imaging:
-                z_scores = divide(measured.vectors() - profile.mean, profile.spread, np.nan)
+                z_scores = profile.departures(measured.vectors())
                 totals = np.stack([np.nansum(z_scores, axis=0), (~np.isnan(z_scores)).sum(0)])
                 sums[name] = sums.get(name, 0) + totals
     shifts = {}
